@@ -27,9 +27,10 @@
 # `make lint` finds all other inputs by itself.
 
 VERSION := 0.1.0
-KERNEL ?= 6.1
+KERNEL ?=
 BUILD ?= build
 BIN := $(BUILD)/bin
+export HMMGPU_BUILD := $(BUILD)
 
 PREFIX ?= /usr/local
 BINDIR ?= $(PREFIX)/bin
@@ -60,7 +61,7 @@ objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
 LINK = $(call show,LD) $(CC) $(LDFLAGS) -o $@ $(filter %.o,$^) $(filter %.a %.so,$^) $(LDLIBS)
 ARCHIVE = $(call show,AR) rm -f $@ && $(AR) rcs $@ $(filter %.o,$^)
 KSELFTEST_HARNESS := $(BUILD)/kselftest/kselftest_harness.h
-VM = $(BIN)/hmmgpu-vm --kernel $(KERNEL)
+VM = $(BIN)/hmmgpu-vm $(if $(KERNEL),--kernel $(KERNEL))
 
 $(BUILD)/obj/%.o: %.c
 	$(call show,CC) $(CC) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<

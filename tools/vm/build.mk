@@ -1,11 +1,17 @@
 # SPDX-License-Identifier: MIT
 
-KERNEL_CACHE := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/hmmgpu
+PROGRAMS += $(BIN)/hmmgpu-vm
+
+$(BIN)/hmmgpu-vm:
+	$(call show,LN) ln -sfr tools/vm/hmmgpu-vm $@
 
 $(KSELFTEST_HARNESS):
-	$(call show,GEN) cp $(KERNEL_CACHE)/src/linux-source-6.1/tools/testing/selftests/kselftest*.h $(@D)
+ifdef KSELFTEST_DIR
+	$(call show,CP) cp $(KSELFTEST_DIR)/kselftest.h $(KSELFTEST_DIR)/kselftest_harness.h $(@D)
+else
+	$(call show,GEN) tools/vm/prepare --kernel '$(or $(KERNEL),$(KDIR))' --harness $(@D)
+endif
 
 .PHONY: guest-module
 guest-module:
-	$(Q)test ! -e Kbuild || tools/vm/build-module . $(KERNEL_CACHE)/kernel/$(KERNEL) \
-		$(BUILD)/module $(BUILD)/module/hmmgpu-$(KERNEL).ko
+	$(Q)tools/vm/prepare --kernel '$(KERNEL)' --module

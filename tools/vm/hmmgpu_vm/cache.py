@@ -1,0 +1,42 @@
+# SPDX-License-Identifier: MIT
+"""Directories that are made once, even when several processes want them at the same time."""
+
+import fcntl
+import hashlib
+from pathlib import Path
+from typing import Callable, Iterable
+
+from .errors import say
+
+
+def digest(parts: Iterable[object]) -> str:
+    return hashlib.sha256("\n".join(map(str, parts)).encode()).hexdigest()[:16]
+
+
+def identity(file: Path) -> str:
+    status = file.stat()
+    return f"{file}:{status.st_size}:{status.st_mtime_ns}"
+
+
+def key_of(directory: Path) -> str | None:
+    try:
+        return (directory / ".hmmgpu-stamp").read_text().strip()
+    except FileNotFoundError:
+        return None
+
+
+def ensure(directory: Path, key: str, make: Callable[[], None]) -> None:
+    """Calls make(), unless it has already completed in this directory for this key."""
+    if key_of(directory) == key:
+        return
+    directory.mkdir(parents=True, exist_ok=True)
+    with open(directory.with_name(f".{directory.name}.lock"), "w") as lock:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            say(f"waiting for another process to prepare {directory}")
+            fcntl.flock(lock, fcntl.LOCK_EX)
+        if key_of(directory) != key:
+            (directory / ".hmmgpu-stamp").unlink(missing_ok=True)
+            make()
+            (directory / ".hmmgpu-stamp").write_text(key + "\n")

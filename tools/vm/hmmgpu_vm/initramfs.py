@@ -1,0 +1,110 @@
+# SPDX-License-Identifier: MIT
+"""The guest's first file system: BusyBox, our init, the modules that it loads, and the job."""
+
+import os
+import shlex
+import shutil
+import stat
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+from typing import BinaryIO
+
+from . import modules, paths
+from .errors import Failure
+from .kernel import Kernel
+from .options import Options
+
+_APPLETS = ("cat chmod cp dmesg find grep insmod ip kill ln mkdir mkfifo mount mv rm rmmod setsid sh "
+            "sleep stty swapon switch_root sync tar usleep").split()
+_BOOT_MODULES = ("virtio_pci virtio_blk virtio_console 9pnet_virtio 9p overlay crc32c_generic ext4 "
+                 "button").split()
+_HOST_ONLY_VARIABLES = ("MAKEFLAGS MAKELEVEL MFLAGS MAKEOVERRIDES XDG_RUNTIME_DIR DISPLAY "
+                        "DBUS_SESSION_BUS_ADDRESS SSH_AUTH_SOCK TMPDIR").split()
+
+
+@dataclass(frozen=True)
+class Payload:
+    """What was built for this boot."""
+
+    kernel: Kernel
+    driver: Path | None
+    module_index: Path
+    helpers: list[Path]
+
+
+class _Archive:
+    """Writes cpio's "newc" format."""
+
+    def __init__(self, file: BinaryIO) -> None:
+        self._file = file
+        self._directories = {PurePosixPath(".")}
+
+    def add(self, name: str, data: bytes, mode: int = stat.S_IFREG | 0o755) -> None:
+        parent = PurePosixPath(name).parent
+        if parent not in self._directories:
+            self._directories.add(parent)
+            self.add(str(parent), b"", stat.S_IFDIR | 0o755)
+        fields = (0, mode, 0, 0, 1, 0, len(data), 0, 0, 0, 0, len(name) + 1, 0)
+        header = "070701" + "".join(f"{field:08x}" for field in fields) + name + "\0"
+        for part in (header.encode(), data):
+            self._file.write(part + bytes(-len(part) % 4))
+
+    def finish(self) -> None:
+        self.add("TRAILER!!!", b"", 0)
+
+
+def _busybox() -> bytes:
+    program = Path(paths.program("busybox", "busybox-static"))
+    data = program.read_bytes()
+    if b"/ld-" in data[:4096]:
+        raise Failure(f"{program} is linked dynamically: install busybox-static")
+    return data
+
+
+def _command(options: Options, payload: Payload) -> list[str]:
+    environment = {name: value for name, value in os.environ.items()
+                   if name not in _HOST_ONLY_VARIABLES}
+    environment |= {"PATH": f"/run/hmmgpu/bin:{paths.SEARCH_PATH}", "PWD": os.getcwd(),
+                    "HMMGPU_VM": "1", "HMMGPU_MODULE": str(payload.driver or ""),
+                    "HMMGPU_MODULE_ARGS": options.module_args}
+    # The host's env, because BusyBox would prefer its own applets to the host's programs.
+    command = ["/usr/bin/env", "-i", *(f"{name}={value}" for name, value in environment.items())]
+    if options.user:
+        command += ["setpriv", f"--reuid={options.user.pw_uid}", f"--regid={options.user.pw_gid}",
+                    "--clear-groups", "--"]
+    if options.command and "=" in options.command[0] and os.path.exists(options.command[0]):
+        command += ["sh", "-c", 'exec "$0" "$@"']  # env would take the path for a variable
+    return command + (options.command or [shutil.which("bash") or "sh"])
+
+
+def _job(options: Options, payload: Payload, token: str, terminal: bool) -> bytes:
+    size = shutil.get_terminal_size()
+    variables = {
+        "token": token, "cwd": os.getcwd(), "release": payload.kernel.release,
+        "module_index": payload.module_index, "module_args": options.module_args,
+        "terminal": f"rows {size.lines} cols {size.columns}" if terminal else "",
+        "check_leaks": "1" * options.check_leaks, "coverage": "1" * bool(options.coverage)}
+    lines = [f"{name}={shlex.quote(str(value))}" for name, value in variables.items()]
+    return os.fsencode("\n".join([*lines, f"set -- {shlex.join(_command(options, payload))}\n"]))
+
+
+def write(file: Path, options: Options, payload: Payload, token: str, terminal: bool) -> None:
+    guest = paths.VM / "guest"
+    load_driver = payload.driver and not options.no_module
+    names = _BOOT_MODULES + ["hmmgpu"] * bool(load_driver)
+    with open(file, "wb") as output:
+        archive = _Archive(output)
+        archive.add("init", (guest / "init").read_bytes())
+        archive.add("bin/sh", b"/hmmgpu/busybox/busybox", stat.S_IFLNK | 0o777)
+        archive.add("hmmgpu/main", (guest / "main").read_bytes())
+        archive.add("hmmgpu/job", _job(options, payload, token, terminal), stat.S_IFREG | 0o600)
+        archive.add("hmmgpu/bin/hmmgpu-vmctl", (guest / "hmmgpu-vmctl").read_bytes())
+        archive.add("hmmgpu/busybox/busybox", _busybox())
+        for applet in _APPLETS:
+            archive.add(f"hmmgpu/busybox/{applet}", b"busybox", stat.S_IFLNK | 0o777)
+        for order, module in enumerate(modules.load_order(payload.module_index, names) +
+                                       payload.helpers):
+            name = "hmmgpu/hmmgpu.ko" if module.name == "hmmgpu.ko" else \
+                f"modules/{order:02}-{module.name.split('.')[0]}.ko"
+            archive.add(name, modules.read(module))
+        archive.finish()

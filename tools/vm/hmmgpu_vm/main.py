@@ -1,0 +1,77 @@
+# SPDX-License-Identifier: MIT
+"""hmmgpu-vm."""
+
+import contextlib
+import os
+import re
+import shutil
+import sys
+import tempfile
+from pathlib import Path
+
+from . import kernel, modules, options, qemu
+from .errors import Failure, Status, say
+from .initramfs import Payload
+from .machine import Machine
+
+_LONGEST_SOCKET_DIRECTORY = 64
+_LOG_LINES_SHOWN = 60
+
+
+def _prepare(chosen: options.Options) -> Payload:
+    guest = kernel.find(chosen.kernel, build=not chosen.no_build)
+    driver = None if chosen.no_driver else modules.build_driver(guest, bool(chosen.coverage))
+    helpers = [modules.build_keep_virtio(guest)] if chosen.suspend else []
+    return Payload(guest, driver, modules.index(guest, driver), helpers)
+
+
+def _excerpt(log: Path, failure: Failure) -> list[str]:
+    """The kernel's report, or else the last thing that it said."""
+    lines = log.read_text(errors="replace").splitlines()
+    if failure.status != Status.KERNEL:
+        return lines[-10:] if failure.status in (Status.BOOT, Status.MODULE) else []
+    headline = str(failure).partition(": ")[2]
+    first = next((number for number, line in enumerate(lines) if headline and headline in line), 0)
+    return lines[max(first - 1, 0):][:_LOG_LINES_SHOWN]
+
+
+def _explain(failure: Failure, log: Path, kept: Path | None) -> Failure:
+    for line in _excerpt(log, failure):
+        if not re.search(r"hmmgpu-vm \w+: ", line):
+            print(line, file=sys.stderr)
+    if not log.stat().st_size and failure.status != Status.BOOT:
+        return failure
+    if not kept:
+        fd, name = tempfile.mkstemp(prefix="hmmgpu-vm-", suffix=".log")
+        os.close(fd)
+        kept = Path(shutil.copyfile(log, name))
+    return Failure(f"{failure}\n  the kernel log is in {kept}", failure.status)
+
+
+def _boot(chosen: options.Options, directory: Path) -> int:
+    program = qemu.find(chosen)
+    payload = _prepare(chosen)
+    log = directory / "kernel.log"
+    try:
+        with contextlib.ExitStack() as stack:
+            machine = Machine(chosen, directory, stack)
+            if chosen.log:
+                chosen.log.write_text("")  # fail now, not after the run
+                stack.callback(shutil.copyfile, log, chosen.log)
+            machine.start(program, payload)
+            status = machine.wait()
+    except Failure as failure:
+        raise _explain(failure, log, chosen.log) from None
+    if chosen.coverage:
+        chosen.coverage.mkdir(parents=True, exist_ok=True)
+        shutil.copy(directory / "results.tar", chosen.coverage / f"{directory.name}.tar")
+    return status
+
+
+def main() -> int:
+    chosen = options.parse(sys.argv[1:])
+    if Path.cwd() == Path("/"):
+        say("the current directory is /, so nothing that the guest writes will be kept")
+    short = len(tempfile.gettempdir()) <= _LONGEST_SOCKET_DIRECTORY
+    with tempfile.TemporaryDirectory(prefix="hmmgpu-vm-", dir=None if short else "/tmp") as name:
+        return _boot(chosen, Path(name))

@@ -1,0 +1,148 @@
+# SPDX-License-Identifier: MIT
+"""hmmgpu-vm's command line."""
+
+import argparse
+import pwd
+import re
+import shlex
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Callable, Sequence
+
+from .kernel import NAMES
+
+MIB = 1 << 20
+
+
+@dataclass(frozen=True)
+class Options:
+    command: list[str]
+    kernel: str | None
+    append: str
+    no_build: bool
+    memory: int
+    cpus: int
+    numa: int
+    swap: int
+    iommu: bool
+    suspend: bool
+    qemu: str | None
+    gpus: int
+    vram: int
+    no_host_atomics: bool
+    transport: str
+    sim_args: list[str]
+    module_args: str
+    no_module: bool
+    no_driver: bool
+    user: pwd.struct_passwd | None
+    timeout: float | None
+    boot_timeout: float
+    check_leaks: bool
+    coverage: Path | None
+    log: Path | None
+    verbose: bool
+    gdb: bool
+
+
+def _size(least: int, most: int) -> Callable[[str], int]:
+    def size(text: str) -> int:
+        found = re.fullmatch(r"(\d+)(?:([KMGT])(?:I?B)?)?", text.upper())
+        if not found:
+            raise argparse.ArgumentTypeError(f"'{text}' is not a size such as 512M or 2G")
+        value = int(found[1]) << 10 * " KMGT".index(found[2] or " ")
+        if not least * MIB <= value <= most * MIB or value % (2 * MIB):
+            raise argparse.ArgumentTypeError(
+                f"'{text}' is not a multiple of 2M from {least}M to {most >> 10}G")
+        return value
+    return size
+
+
+def _count(least: int, most: int) -> Callable[[str], int]:
+    def count(text: str) -> int:
+        if not text.isdecimal() or not least <= int(text) <= most:
+            raise argparse.ArgumentTypeError(f"'{text}' is not a number from {least} to {most}")
+        return int(text)
+    return count
+
+
+def seconds(text: str) -> float:
+    if not re.fullmatch(r"\d{1,8}(\.\d+)?", text) or not float(text):
+        raise argparse.ArgumentTypeError(f"'{text}' is not a positive number of seconds")
+    return float(text)
+
+
+def _user(name: str) -> pwd.struct_passwd:
+    try:
+        return pwd.getpwnam(name)
+    except KeyError:
+        raise argparse.ArgumentTypeError(f"there is no user '{name}'") from None
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="hmmgpu-vm", usage="%(prog)s [options] [-- command...]", allow_abbrev=False,
+        description="Runs a command, or a shell, in a guest that has simulated GPUs and sees this "
+        "machine's files. Only what it writes in the current directory is kept.",
+        epilog="The exit status is the command's, or: 119 the module did not load or unload, 120 "
+        "QEMU failed, 121 the boot hung or failed, 122 the simulator died, 123 the kernel reported "
+        "a fault, 124 timeout, 125 something could not be built or found.")
+    parser.add_argument("command", nargs=argparse.REMAINDER, help=argparse.SUPPRESS)
+
+    add = parser.add_argument_group("machine").add_argument
+    add("--kernel", metavar="NAME", help=f"{NAMES} (default: 6.1)")
+    add("--no-build", action="store_true", help="boot a kernel tree as it is, without running make")
+    add("--append", metavar="ARGS", default="", help="more kernel parameters")
+    add("--memory", metavar="SIZE", type=_size(128, 1 << 20), default="2G", help="(default: 2G)")
+    add("--cpus", metavar="N", type=_count(1, 16), default=2, help="(default: 2)")
+    add("--numa", metavar="N", type=_count(1, 4), default=1, help="nodes that share the memory")
+    add("--swap", metavar="SIZE", type=_size(0, 1 << 20), default="2G", help="(default: 2G)")
+    add("--iommu", action="store_true", help="put the GPUs behind an IOMMU (implies vfio-user)")
+    add("--suspend", action="store_true", help="prepare the guest to survive s2idle")
+    add("--qemu", metavar="PROGRAM", help="the QEMU to run; 'backports' fetches Debian's newest")
+
+    add = parser.add_argument_group("GPUs").add_argument
+    add("--gpus", metavar="N", type=_count(0, 4), default=1, help="(default: 1)")
+    add("--vram", metavar="SIZE", type=_size(2, 64 << 10), default="256M",
+        help="of each GPU (default: 256M)")
+    add("--no-host-atomics", action="store_true", help="the GPUs lack atomics on system memory")
+    add("--transport", choices=["ivshmem", "vfio-user"], help="(default: ivshmem)")
+    add("--sim-args", metavar="ARGS", type=shlex.split, default=[],
+        help="more options for hmmgpu-sim")
+    add("--module-args", metavar="ARGS", default="", help="parameters for hmmgpu.ko")
+    add("--no-module", action="store_true", help="build hmmgpu.ko but do not load it")
+    add("--no-driver", action="store_true", help="do not even build it")
+
+    add = parser.add_argument_group("running").add_argument
+    add("--user", metavar="NAME", type=_user, help="run the command as this user, not as root")
+    add("--timeout", metavar="SECONDS", type=seconds, help="limit the command's time")
+    add("--boot-timeout", metavar="SECONDS", type=seconds, default=180, help="(default: 180)")
+    add("--check-leaks", action="store_true",
+        help="afterwards unload the module, and run kmemleak if the kernel has it")
+    add("--coverage", metavar="DIR", type=Path, help="measure the module with gcov, into DIR")
+    add("--log", metavar="FILE", type=Path, help="keep the kernel log here, even after success")
+    add("--verbose", action="store_true", help="copy the whole kernel log to standard error")
+    add("--gdb", action="store_true", help="wait for gdb before booting")
+    return parser
+
+
+def _join_values(arguments: Sequence[str]) -> list[str]:
+    """argparse would take the value in `--sim-args --no-peer-link` for an option."""
+    joined: list[str] = []
+    for argument in arguments:
+        if joined[-1:] == ["--sim-args"] and "--" not in joined:
+            joined[-1] += f"={argument}"
+        else:
+            joined.append(argument)
+    return joined
+
+
+def parse(arguments: Sequence[str]) -> Options:
+    parser = _parser()
+    given = parser.parse_args(_join_values(arguments))
+    if given.command[:1] == ["--"]:
+        del given.command[0]
+    if given.iommu and given.transport == "ivshmem":
+        parser.error("--iommu needs --transport vfio-user: ivshmem's DMA bypasses an IOMMU")
+    given.transport = given.transport or ("vfio-user" if given.iommu else "ivshmem")
+    return Options(**vars(given))

@@ -1,0 +1,144 @@
+# SPDX-License-Identifier: MIT
+"""Chooses a QEMU, and describes the virtual machine to it."""
+
+import json
+import os
+import re
+import shlex
+from pathlib import Path
+from typing import Any, Mapping, Sequence
+
+from . import apt, paths, process, sysroot
+from .errors import Failure, Status, say
+from .kernel import Kernel
+from .memory import Memory
+from .options import Options
+
+_PROGRAM = "qemu-system-x86_64"
+_NEEDS_VFIO_USER = "vfio-user needs QEMU 10.1 or later, with the vfio-user-pci device"
+# The guest's init finds the ports by these numbers.
+PORTS = {"stdin": 1, "stdout": 2, "stderr": 3, "control": 4, "results": 5}
+
+
+def _from_backports() -> process.Command:
+    root = sysroot.fetch("qemu", "trixie-backports", ["qemu-system-x86"])
+    return [*sysroot.loader(root), root / "usr/bin" / _PROGRAM,
+            "-L", root / "usr/share/qemu", "-L", root / "usr/share/seabios"]
+
+
+def find(options: Options) -> process.Command:
+    if options.qemu == "backports":
+        return _from_backports()
+    program = paths.program(options.qemu or _PROGRAM, "qemu-system-x86")
+    if options.transport != "vfio-user" or not options.gpus or \
+            '"vfio-user-pci"' in process.run([program, "-device", "help"], program):
+        return [program]
+    if options.qemu or not apt.available():
+        raise Failure(f"{_NEEDS_VFIO_USER}; {program} lacks it", Status.QEMU)
+    if not (paths.CACHE / "root/qemu").exists():
+        say(f"{_NEEDS_VFIO_USER}: fetching one")
+    return _from_backports()
+
+
+def kvm_usable() -> bool:
+    """/dev/kvm can exist on a processor that cannot virtualise."""
+    return os.access("/dev/kvm", os.R_OK | os.W_OK) and \
+        bool(re.search(r"^flags.*\b(vmx|svm)\b", Path("/proc/cpuinfo").read_text(), re.M))
+
+
+def _escape(path: Path) -> str:
+    return str(path).replace(",", ",,")
+
+
+def gpu_device(transport: str, index: int, socket: Path) -> dict[str, Any]:
+    """An ivshmem device also needs a character device, gpuN-socket, that is connected to it."""
+    device = {"id": f"gpu{index}", "bus": f"slot{index}"}
+    if transport == "ivshmem":
+        return {"driver": "ivshmem-doorbell", "chardev": f"gpu{index}-socket", "vectors": 2,
+                **device}
+    return {"driver": "vfio-user-pci", "socket": {"type": "unix", "path": str(socket)}, **device}
+
+
+def _kernel_parameters(options: Options, kernel: Kernel, kvm: bool) -> str:
+    parameters = ["console=ttyS0", f"loglevel={7 if options.verbose else 5}", "printk.devkmsg=on",
+                  "panic=-1", "oops=panic", "mitigations=off", "no_timer_check", "cryptomgr.notests"]
+    if not kvm:
+        # An emulated processor can be held up for long by the host's other work.
+        parameters += ["tsc=reliable", "rcupdate.rcu_cpu_stall_timeout=120", "watchdog_thresh=60"]
+    if options.iommu:
+        parameters += ["intel_iommu=on", "iommu.strict=1", "iommu.passthrough=0"]
+    if kernel.has("DEBUG_KMEMLEAK"):
+        parameters.append("kmemleak=on" if options.check_leaks else "kmemleak=off")
+    if options.gdb:
+        parameters.append("nokaslr")
+    return " ".join([*parameters, options.append])
+
+
+def _processors_and_memory(options: Options, memory: Memory, kvm: bool) -> list[str]:
+    machine = "q35,sata=off,smbus=off,usb=off,vmport=off"
+    if options.numa == 1:
+        machine += ",memory-backend=node0"
+    # Emulation is several times slower with string instructions and with five-level paging.
+    arguments = shlex.split("-accel kvm -cpu host" if kvm else
+                            "-accel tcg,thread=multi -cpu max,la57=off,erms=off,fsrm=off")
+    arguments += ["-machine", machine, "-m", f"{memory.size >> 20}M", "-smp",
+                  f"{options.cpus},sockets={options.cpus}" if options.numa > 1 else
+                  str(options.cpus)]
+    for node, (fd, size) in enumerate(zip(memory.fds, memory.node_sizes)):
+        arguments += ["-object", f"memory-backend-file,id=node{node},size={size},share=on,"
+                      f"mem-path=/proc/self/fd/{fd}"]
+        if options.numa > 1:
+            cpus = "".join(f",cpus={cpu}" for cpu in range(node, options.cpus, options.numa))
+            arguments += ["-numa", f"node,nodeid={node},memdev=node{node}{cpus}"]
+    return arguments
+
+
+def _files(directory: Path, disks: Sequence[str]) -> list[str]:
+    arguments = []
+    for tag, share in (("host", "path=/,readonly=on"), ("cwd", f"path={_escape(Path.cwd())}")):
+        arguments += ["-fsdev", f"local,id={tag},{share},security_model=none,multidevs=remap",
+                      "-device", f"virtio-9p-pci,fsdev={tag},mount_tag={tag}"]
+    for disk in disks:
+        arguments += ["-drive", f"if=none,id={disk},format=raw,cache=unsafe,"
+                      f"file={_escape(directory / disk)}",
+                      "-device", f"virtio-blk-pci,drive={disk}"]
+    return arguments
+
+
+def _channels(fds: Mapping[str, int]) -> list[str]:
+    arguments = shlex.split("-serial chardev:log -mon chardev=qmp,mode=control "
+                            "-device virtio-serial-pci,max_ports=8")
+    for name, fd in fds.items():
+        arguments += ["-chardev", f"socket,id={name},fd={fd}"]
+        if name in PORTS:
+            arguments += ["-device", f"virtserialport,chardev={name},nr={PORTS[name]}"]
+        elif name == "terminal":
+            arguments += ["-device", "virtconsole,chardev=terminal,nr=0"]
+    return arguments
+
+
+def _gpus(transport: str, sockets: Sequence[Path]) -> list[str]:
+    arguments = []
+    for index, socket in enumerate(sockets):
+        arguments += ["-device", f"pcie-root-port,id=slot{index},chassis={index + 1}"]
+        if transport == "ivshmem":
+            arguments += ["-chardev", f"socket,id=gpu{index}-socket,path={_escape(socket)}"]
+        arguments += ["-device", json.dumps(gpu_device(transport, index, socket))]
+    return arguments
+
+
+def arguments(options: Options, kernel: Kernel, memory: Memory, directory: Path,
+              disks: Sequence[str], channels: Mapping[str, int],
+              gpu_sockets: Sequence[Path]) -> list[str]:
+    kvm = kvm_usable()
+    result = ["-nodefaults", "-no-user-config", "-no-reboot", "-display", "none",
+              "-kernel", str(kernel.image), "-initrd", str(directory / "initramfs"),
+              "-append", _kernel_parameters(options, kernel, kvm)]
+    result += _processors_and_memory(options, memory, kvm)
+    if options.iommu:
+        result += ["-device", "intel-iommu,caching-mode=on,intremap=off"]
+    if options.gdb:
+        result += ["-S", "-chardev", f"socket,id=gdb,server=on,wait=off,"
+                   f"path={_escape(directory / 'gdb')}", "-gdb", "chardev:gdb"]
+    return result + _files(directory, disks) + _channels(channels) + \
+        _gpus(options.transport, gpu_sockets)

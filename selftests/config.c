@@ -1,0 +1,114 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * The attributes say what this machine was set up to have. Other tests skip by attribute, and
+ * this one keeps a feature that has gone missing from hiding among those skips.
+ *
+ * HMMGPU_EXPECT holds words such as "gpus=2 launch=0". What it does not name is checked only as
+ * far as the kernel and the module's parameters settle it.
+ */
+#include <sys/utsname.h>
+
+#include "lib/selftest.h"
+
+GPU_FIXTURE(config);
+
+/* -1 if nothing is promised */
+static long promised(const char *name)
+{
+	const char *words = getenv("HMMGPU_EXPECT");
+	size_t length = strlen(name);
+
+	for (; words; words = strchr(words, ' ')) {
+		words += strspn(words, " ");
+		if (!strncmp(words, name, length) && words[length] == '=')
+			return strtol(words + length + 1, NULL, 10);
+	}
+	return -1;
+}
+
+static bool as_promised(const char *name, long seen)
+{
+	long expected = promised(name);
+
+	if (expected < 0 || expected == seen)
+		return true;
+	note("%s is %ld, not %ld", name, seen, expected);
+	return false;
+}
+
+/* Device-exclusive entries are built if and only if CONFIG_DEVICE_PRIVATE is set. */
+static bool kernel_has_device_private(void)
+{
+	FILE *symbols = fopen("/proc/kallsyms", "re");
+	bool found = false;
+	char line[512];
+
+	CHECK(symbols);
+	while (!found && fgets(line, sizeof(line), symbols))
+		found = strstr(line, " T make_device_exclusive");
+	fclose(symbols);
+	return found;
+}
+
+static bool kernel_migrates_huge_pages(void)
+{
+	struct utsname kernel;
+
+	SYS(uname(&kernel));
+	return strverscmp(kernel.release, "6.19") >= 0;
+}
+
+TEST_F(config, machine)
+{
+	REQUIRE(getenv("HMMGPU_EXPECT"), "HMMGPU_EXPECT is not set");
+	EXPECT_TRUE(as_promised("gpus", hmmgpu_device_count()));
+	EXPECT_TRUE(as_promised("nodes", 1 + have_node(1)));
+	EXPECT_TRUE(as_promised("swap", have_swap()));
+	EXPECT_TRUE(as_promised("thp", !!map_thp_pattern(BLOCK, PATTERN(1))));
+	EXPECT_TRUE(as_promised("hugetlb", !!map_hugetlb(BLOCK, MAP_PRIVATE)));
+}
+
+TEST_F(config, device)
+{
+	static const struct {
+		const char *name;
+		enum hmmgpu_attribute which;
+	} attributes[] = {
+		{ "launch", HMMGPU_ATTR_LAUNCH },
+		{ "atomics", HMMGPU_ATTR_HOST_NATIVE_ATOMICS },
+		{ "reports", HMMGPU_ATTR_ACCESS_REPORTS },
+		{ "peers", HMMGPU_ATTR_PEERS },
+	};
+	uint64_t vram = gpu_attribute(self->gpu, HMMGPU_ATTR_VRAM_TOTAL);
+
+	for (size_t i = 0; i < ARRAY_SIZE(attributes); i++)
+		EXPECT_TRUE(as_promised(attributes[i].name,
+					gpu_attribute(self->gpu, attributes[i].which)));
+	EXPECT_TRUE(as_promised("vram", vram / MIB));
+	EXPECT_LE(gpu_attribute(self->gpu, HMMGPU_ATTR_VRAM_FREE), vram);
+	EXPECT_EQ(0, gpu_attribute(self->gpu, HMMGPU_ATTR_INDEX));
+	EXPECT_EQ(0, gpu_attribute(self->gpu, HMMGPU_ATTR_LOST));
+}
+
+TEST_F(config, memory_model)
+{
+	EXPECT_EQ(1, gpu_attribute(self->gpu, HMMGPU_ATTR_PAGEABLE_MEMORY_ACCESS));
+	EXPECT_EQ(1, gpu_attribute(self->gpu, HMMGPU_ATTR_CONCURRENT_MANAGED_ACCESS));
+	EXPECT_EQ(0, gpu_attribute(self->gpu, HMMGPU_ATTR_USES_HOST_PAGE_TABLES));
+	EXPECT_EQ(0, gpu_attribute(self->gpu, HMMGPU_ATTR_DIRECT_MANAGED_ACCESS_FROM_HOST));
+}
+
+TEST_F(config, migration)
+{
+	bool migration, duplication, huge;
+
+	REQUIRE(getenv("HMMGPU_EXPECT"), "HMMGPU_EXPECT is not set");
+	migration = promised("migration") && kernel_has_device_private();
+	duplication = migration && promised("duplication");
+	huge = migration && kernel_migrates_huge_pages();
+	EXPECT_EQ(migration, gpu_attribute(self->gpu, HMMGPU_ATTR_MIGRATION));
+	EXPECT_EQ(duplication, gpu_attribute(self->gpu, HMMGPU_ATTR_DUPLICATION));
+	EXPECT_EQ(huge, gpu_attribute(self->gpu, HMMGPU_ATTR_HUGE_MIGRATION));
+}
+
+TEST_HARNESS_MAIN

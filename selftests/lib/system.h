@@ -1,0 +1,80 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Mappings, files, child processes and kernel settings. None of this involves a GPU. */
+#ifndef SELFTESTS_SYSTEM_H
+#define SELFTESTS_SYSTEM_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <sys/mman.h>
+#include <sys/types.h>
+
+#ifndef MADV_DONTNEED_LOCKED
+#define MADV_DONTNEED_LOCKED	24
+#endif
+#ifndef MADV_COLLAPSE
+#define MADV_COLLAPSE		25
+#endif
+
+#define PROT_RW		(PROT_READ | PROT_WRITE)
+#define PRIVATE_ANON	(MAP_PRIVATE | MAP_ANONYMOUS)
+
+/*
+ * Each mapping starts at a multiple of 2 MiB, between PROT_NONE guards: it merges with no
+ * neighbour, and no later mmap() of 2 MiB or more lands in a hole that a test makes in it.
+ */
+char *reserve(size_t size);
+char *map_guarded(size_t size, int prot, int flags, int fd);
+/* Private and anonymous, in 4 KiB pages: untouched, or written by the CPU */
+char *map_anon(size_t size);
+char *map_pattern(size_t size, uint64_t pattern);
+char *map_shared(size_t size);
+/* Untouched and advised for transparent huge pages; NULL if the kernel has none */
+char *map_thp(size_t size);
+/* Transparent huge pages that hold @pattern; NULL if the kernel did not give them */
+char *map_thp_pattern(size_t size, uint64_t pattern);
+/* NULL if the pool cannot supply them */
+char *map_hugetlb(size_t size, int flags);
+
+/* $HMMGPU_SCRATCH, /scratch or /var/tmp: a directory on a disk */
+const char *scratch_dir(void);
+/* A nameless file in @dir that holds @pattern */
+int file_create(const char *dir, size_t size, uint64_t pattern);
+void file_write(int fd, size_t size, uint64_t pattern);
+bool file_reads(int fd, size_t size, uint64_t pattern);
+/* Reads past the page cache */
+bool disk_reads(int fd, size_t size, uint64_t pattern);
+int reopen_direct(int fd);
+
+/* The number that follows @key in a file such as /proc/meminfo; with "", the first one */
+long read_number(const char *path, const char *key);
+/* A field of the mapping at @addr in /proc/self/smaps, such as "Swap:", in bytes */
+size_t smaps_bytes(const void *addr, const char *key);
+/* The page's frame number: 0 if it is not in RAM, or if the caller may not know */
+uint64_t page_frame(const void *addr);
+bool have_swap(void);
+bool have_node(int node);
+void move_to_node(void *addr, size_t size, int node);
+
+/* Write a number to a sysfs or sysctl file, until the program ends. False if that is refused. */
+bool setting_change(const char *path, long value);
+/* Write to a file that has nothing to restore. */
+bool write_text(const char *path, const char *text);
+
+/* Become the user "nobody", if the caller is root. */
+void drop_privileges(void);
+
+/* A child reports with CHECK() and ends with _exit(0). */
+pid_t child_start(void);
+bool child_passed(pid_t child);
+bool child_killed_by(pid_t child, int signal);
+/* Whether a CPU read of @addr raises @signal */
+bool cpu_read_raises(const void *addr, int signal);
+
+/* A counter that related processes share, to take turns */
+struct steps;
+struct steps *steps_create(void);
+void step_done(struct steps *steps);
+void step_wait(struct steps *steps, int count);
+
+#endif

@@ -1,0 +1,72 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * System sleep. The device keeps its VRAM, contexts and paused jobs; one that
+ * wakes without them is lost.
+ *
+ * Flushes and copies go on working for as long as the bus does, up to the noirq
+ * phase. From there to resume, a flush is noted and other commands wait.
+ */
+
+#include <linux/pm.h>
+
+#include "card.h"
+
+static int card_suspend(struct device *dev)
+{
+	static const struct hmmgpu_dev_admin pause = { .opcode = HMMGPU_ADMIN_PAUSE };
+	struct hmmgpu_card *card = dev_get_drvdata(dev);
+
+	hmmgpu_admin_insist(card, &pause);
+	return 0;
+}
+
+static int card_suspend_noirq(struct device *dev)
+{
+	struct hmmgpu_card *card = dev_get_drvdata(dev);
+
+	hmmgpu_rings_sleep(card);
+	cancel_delayed_work_sync(&card->watchdog.work);
+	return 0;
+}
+
+static int card_resume_noirq(struct device *dev)
+{
+	struct hmmgpu_card *card = dev_get_drvdata(dev);
+
+	hmmgpu_card_check(card);
+	hmmgpu_rings_wake(card);
+	return 0;
+}
+
+static int card_resume(struct device *dev)
+{
+	static const struct hmmgpu_dev_admin resume = { .opcode = HMMGPU_ADMIN_RESUME };
+	struct hmmgpu_dev_admin flush = { .opcode = HMMGPU_ADMIN_INVALIDATE, .value = U64_MAX };
+	struct hmmgpu_card *card = dev_get_drvdata(dev);
+	unsigned int number;
+
+	/* These fail only for a context that has been destroyed since. */
+	for_each_set_bit(number, card->unflushed, HMMGPU_DEV_MAX_CONTEXTS) {
+		clear_bit(number, card->unflushed);
+		flush.context = number;
+		hmmgpu_admin_send(card, &flush);
+	}
+
+	hmmgpu_admin_insist(card, &resume);
+	hmmgpu_card_watch(card);
+	return 0;
+}
+
+static int card_freeze(struct device *dev)
+{
+	dev_err(dev, "cannot hibernate, which would lose the pages in VRAM: unbind first\n");
+	return -EBUSY;
+}
+
+const struct dev_pm_ops hmmgpu_card_pm_ops = {
+	.suspend = card_suspend,
+	.suspend_noirq = card_suspend_noirq,
+	.resume_noirq = card_resume_noirq,
+	.resume = card_resume,
+	.freeze = card_freeze,
+};

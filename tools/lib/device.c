@@ -1,0 +1,189 @@
+// SPDX-License-Identifier: MIT
+/* The handle: opening, closing, attributes and counters */
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "internal.h"
+
+HG_SAME_VALUE(HOST);
+HG_SAME_VALUE(NONE);
+HG_SAME_VALUE(HOST_NODE(1));
+HG_SAME_VALUE(MAX_GPUS);
+
+/* The driver fills struct hmmgpu_counters as an array. */
+_Static_assert(offsetof(struct hmmgpu_counters, mirror_bytes) ==
+	       DRM_HMMGPU_COUNTER_MIRROR_BYTES * sizeof(uint64_t), "the counters' order");
+
+/* False in a forked child, whose copy of a handle names the parent's objects */
+bool hg_is_owner(const struct hmmgpu *gpu)
+{
+	return gpu->owner == getpid();
+}
+
+int hg_handle_ioctl(struct hmmgpu *gpu, unsigned long request, uint32_t handle)
+{
+	struct drm_hmmgpu_handle arg = { .handle = handle };
+
+	return hg_ioctl(gpu->fd, request, &arg);
+}
+
+static int open_attached(int index, unsigned int flags)
+{
+	struct drm_hmmgpu_attach attach = {
+		.flags = flags & HMMGPU_OPEN_STRICT ? DRM_HMMGPU_ATTACH_STRICT : 0,
+	};
+	int fd = hg_node_open(index);
+	int err;
+
+	if (fd < 0)
+		return fd;
+	err = hg_ioctl(fd, DRM_IOCTL_HMMGPU_ATTACH, &attach);
+	if (err) {
+		close(fd);
+		return err;
+	}
+	return fd;
+}
+
+/*
+ * The driver refuses a hint that names a GPU to which the process is not
+ * attached. Returns true if @location is another GPU, which is attached now.
+ */
+bool hg_attach_peer(struct hmmgpu *gpu, int location)
+{
+	bool attached;
+
+	if (location < 0 || location >= HMMGPU_MAX_GPUS || location == gpu->index)
+		return false;
+
+	pthread_mutex_lock(&gpu->lock);
+	if (gpu->peer_fds[location] < 0)
+		gpu->peer_fds[location] = open_attached(location, gpu->flags);
+	attached = gpu->peer_fds[location] >= 0;
+	pthread_mutex_unlock(&gpu->lock);
+	return attached;
+}
+
+int hmmgpu_open(int index, unsigned int flags, struct hmmgpu **result)
+{
+	struct hmmgpu *gpu;
+	int fd, err;
+
+	if (!result || flags & ~(HMMGPU_OPEN_STRICT | HMMGPU_OPEN_QUIET))
+		return -EINVAL;
+
+	fd = open_attached(index, flags);
+	if (fd < 0)
+		return fd;
+	gpu = malloc(sizeof(*gpu));
+	if (!gpu) {
+		close(fd);
+		return -ENOMEM;
+	}
+	*gpu = (struct hmmgpu) {
+		.fd = fd,
+		.flags = flags,
+		.index = index,
+		.owner = getpid(),
+		.lock = PTHREAD_MUTEX_INITIALIZER,
+		.streams = TAILQ_HEAD_INITIALIZER(gpu->streams),
+		.pool_lock = PTHREAD_MUTEX_INITIALIZER,
+		.module_lock = PTHREAD_MUTEX_INITIALIZER,
+	};
+	for (int i = 0; i < HMMGPU_MAX_GPUS; i++)
+		gpu->peer_fds[i] = -1;
+
+	err = hmmgpu_stream_create(gpu, &gpu->default_stream);
+	if (err) {
+		hmmgpu_close(gpu);
+		return err;
+	}
+	*result = gpu;
+	return 0;
+}
+
+/*
+ * Closing the file would not release the driver's objects while a forked child
+ * shares it, so each is released by itself. In that child, the driver refuses.
+ */
+void hmmgpu_close(struct hmmgpu *gpu)
+{
+	if (!gpu)
+		return;
+
+	hg_streams_release(gpu);
+	if (hg_is_owner(gpu))
+		hg_logs_flush(gpu);
+	hg_events_release(gpu);
+	hg_modules_release(gpu);
+	hg_pool_release(gpu);
+	hg_memory_release(gpu);
+
+	for (int i = 0; i < HMMGPU_MAX_GPUS; i++)
+		if (gpu->peer_fds[i] >= 0)
+			close(gpu->peer_fds[i]);
+	close(gpu->fd);
+	free(gpu);
+}
+
+int hmmgpu_fd(struct hmmgpu *gpu)
+{
+	return gpu ? gpu->fd : -EINVAL;
+}
+
+int hmmgpu_get_attribute(struct hmmgpu *gpu, enum hmmgpu_attribute which, uint64_t *value)
+{
+	static const enum drm_hmmgpu_attribute from_driver[] = {
+		[HMMGPU_ATTR_PAGEABLE_MEMORY_ACCESS] = DRM_HMMGPU_ATTR_PAGEABLE_ACCESS,
+		[HMMGPU_ATTR_HOST_NATIVE_ATOMICS] = DRM_HMMGPU_ATTR_HOST_ATOMICS,
+		[HMMGPU_ATTR_MIGRATION] = DRM_HMMGPU_ATTR_MIGRATION,
+		[HMMGPU_ATTR_VRAM_TOTAL] = DRM_HMMGPU_ATTR_VRAM_TOTAL,
+		[HMMGPU_ATTR_VRAM_FREE] = DRM_HMMGPU_ATTR_VRAM_FREE,
+		[HMMGPU_ATTR_INDEX] = DRM_HMMGPU_ATTR_INDEX,
+		[HMMGPU_ATTR_DUPLICATION] = DRM_HMMGPU_ATTR_DUPLICATION,
+		[HMMGPU_ATTR_HUGE_MIGRATION] = DRM_HMMGPU_ATTR_HUGE_MIGRATION,
+		[HMMGPU_ATTR_LAUNCH] = DRM_HMMGPU_ATTR_LAUNCH,
+		[HMMGPU_ATTR_ACCESS_REPORTS] = DRM_HMMGPU_ATTR_ACCESS_REPORTS,
+		[HMMGPU_ATTR_PEERS] = DRM_HMMGPU_ATTR_PEERS,
+		[HMMGPU_ATTR_LOST] = DRM_HMMGPU_ATTR_LOST,
+		[HMMGPU_ATTR_LINK_TO_DEVICE] = DRM_HMMGPU_ATTR_LINK_TO_DEVICE,
+		[HMMGPU_ATTR_LINK_TO_HOST] = DRM_HMMGPU_ATTR_LINK_TO_HOST,
+		[HMMGPU_ATTR_LINK_PEER] = DRM_HMMGPU_ATTR_LINK_PEER,
+		[HMMGPU_ATTR_LINK_REMOTE] = DRM_HMMGPU_ATTR_LINK_REMOTE,
+		[HMMGPU_ATTR_COMMANDS] = DRM_HMMGPU_ATTR_COMMANDS,
+	};
+
+	if (!gpu || !value || (size_t)which >= ARRAY_SIZE(from_driver))
+		return -EINVAL;
+
+	/* Three follow from how the driver works, whatever the device. */
+	switch (which) {
+	case HMMGPU_ATTR_CONCURRENT_MANAGED_ACCESS:
+		*value = 1;
+		return 0;
+	case HMMGPU_ATTR_USES_HOST_PAGE_TABLES:
+	case HMMGPU_ATTR_DIRECT_MANAGED_ACCESS_FROM_HOST:
+		*value = 0;
+		return 0;
+	default:
+		return hg_node_attribute(gpu->fd, from_driver[which], value);
+	}
+}
+
+int hmmgpu_get_counters(struct hmmgpu *gpu, struct hmmgpu_counters *counters)
+{
+	struct hmmgpu_counters values = {};
+	struct drm_hmmgpu_get_counters get = {
+		.values = (uintptr_t)&values,
+		.count = offsetof(struct hmmgpu_counters, reserved) / sizeof(uint64_t),
+	};
+	int err;
+
+	if (!gpu || !counters)
+		return -EINVAL;
+	err = hg_ioctl(gpu->fd, DRM_IOCTL_HMMGPU_GET_COUNTERS, &get);
+	if (!err)
+		*counters = values;
+	return err;
+}

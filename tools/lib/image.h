@@ -1,0 +1,54 @@
+/* SPDX-License-Identifier: MIT */
+#ifndef HG_IMAGE_H
+#define HG_IMAGE_H
+
+#include <libelf.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdio.h>
+
+#include "image_format.h"
+
+#define HG_PAGE_SIZE 4096UL
+
+static inline size_t hg_page_align(size_t size)
+{
+	return (size + HG_PAGE_SIZE - 1) & ~(HG_PAGE_SIZE - 1);
+}
+
+/* A GPU image that has been checked. Offsets count from its first loaded byte. */
+struct hg_image {
+	Elf *elf;
+	const char *file;
+	size_t file_size;
+	uint64_t link_address;		/* of offset 0 */
+	size_t size;			/* when loaded, in whole pages */
+	size_t constant_size;		/* the leading pages, which are never written */
+	size_t shared_size;
+	Elf_Data *symbols;
+	size_t symbol_count;
+	size_t symbol_names;		/* section numbers */
+	size_t kernel_section;
+};
+
+/* A function or a variable, which lies wholly within the loaded image */
+struct hg_symbol {
+	const char *name;
+	size_t offset;
+	size_t size;
+	bool is_global;
+	bool is_function;
+	bool is_kernel;
+};
+
+/* image.c. The file must outlast the image, and be aligned as malloc() aligns. */
+int hg_image_open(struct hg_image *image, const void *file, size_t size);
+void hg_image_close(struct hg_image *image);
+int hg_image_place(const struct hg_image *image, char *base);
+bool hg_image_symbol(const struct hg_image *image, size_t index, struct hg_symbol *symbol);
+bool hg_image_find(const struct hg_image *image, const char *name, struct hg_symbol *symbol);
+
+/* source.c */
+void hg_image_describe(const struct hg_image *image, size_t offset, FILE *out);
+
+#endif

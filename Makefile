@@ -19,6 +19,7 @@
 #   UNIT_TESTS    executables that run on the host from this directory and print TAP or KTAP
 #                 (cmocka does so by itself); `make sanitize` runs them under ASan and UBSan
 #   TSAN_TESTS    those of UNIT_TESTS that also run under TSan
+#   VM_TESTS      like UNIT_TESTS, but they start hmmgpu-vm themselves
 #   GUEST_TESTS   what the guest tests need built; selftests/suites.ini says how they are run
 #   BENCH, STRESS what `make bench` and `make stress` need built
 #   BENCH_COMMAND, STRESS_COMMAND   what these two run on the host ($(VM) boots a guest)
@@ -66,20 +67,115 @@ VM = $(BIN)/hmmgpu-vm $(if $(KERNEL),--kernel $(KERNEL))
 $(BUILD)/obj/%.o: %.c
 	$(call show,CC) $(CC) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 
+# These targets install what is missing, and only then read the build.mk files in a second make.
+FRONT := help setup run test test-all host-test sanitize stress bench coverage lint docs deb \
+	 module clean
+ifneq ($(filter-out $(FRONT),$(or $(MAKECMDGOALS),all)),)
 include $(sort $(shell find $(wildcard tools selftests) -name build.mk))
 -include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)
+endif
 
-.PHONY: all tools tests module clean
+.PHONY: $(FRONT) all tools tests run-stress run-bench
+
+define HELP
+make              build the tools, the tests, the guest kernel and the module for it
+make run          sort a file on the simulated GPU, in a guest [ARGS=]
+make test         run every test [FILTER= ONLY=unit|guest VM_ARGS= V=1]
+make test-all     the same on each of KERNELS, with a line for each
+make module       build $(BUILD)/hmmgpu.ko alone, for the running kernel [KDIR=]
+make host-test    run the selftests against the module loaded on this machine
+make sanitize     run the unit tests under ASan, UBSan and TSan
+make stress       run the stress test [SEED= DURATION=]
+make coverage     measure the lines of driver/ that the guest tests reach
+make bench        run the benchmarks, and write $(BUILD)/bench.json
+make tools, lint, docs, install [PREFIX= DESTDIR=], uninstall, deb, setup, clean
+
+KERNEL= takes 6.1, 6.12 or 7.3, each also as NAME-debug and debian-NAME; host; or a tree's path.
+endef
+
+KERNELS ?= 6.1 6.1-debug 6.12 7.3 7.3-debug debian-6.1 debian-6.12 debian-7.3 \
+	   6.1+backports 6.1+vfio-user 6.1+iommu
+KDIR ?= /lib/modules/$(shell uname -r)/build
+
+NEED := $(Q)tools/setup/install-packages
+SUBMAKE = $(MAKE) $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
+TEST = tools/vm/hmmgpu-test --no-make $(if $(V),--verbose) $(if $(ONLY),--only $(ONLY)) \
+       $(if $(VM_ARGS),--vm-args='$(VM_ARGS)') $(FILTER)
 
 all: tools tests guest-module
 
 tools: $(PROGRAMS)
 
 tests: $(UNIT_TESTS) $(GUEST_TESTS)
+	$(Q)mkdir -p $(BUILD)
+	$(Q)echo $(UNIT_TESTS) >$(BUILD)/unit-tests.list
+	$(Q)echo $(VM_TESTS) >$(BUILD)/vm-tests.list
 
-KDIR ?= /lib/modules/$(shell uname -r)/build
+help:
+	$(info $(HELP))@:
+
+setup:
+	$(NEED) build vm test fuzz lint man docs deb
+
 module:
 	$(Q)tools/vm/build-module . $(KDIR) $(BUILD)/module $(BUILD)/hmmgpu.ko
 
+run:
+	$(NEED) build vm
+	$(Q)+$(SUBMAKE) -s $(addprefix $(BIN)/,hmmgpu-vm hmmgpu-sim sortfile)
+	$(Q)$(VM) $(VM_ARGS) -- $(BIN)/sortfile $(ARGS)
+
+test test-all:
+	$(NEED) build vm test fuzz
+	$(Q)+$(SUBMAKE) tools tests
+	$(Q)$(TEST) $(addprefix --kernel=,$(if $(filter test-all,$@),$(KERNELS),$(KERNEL)))
+
+host-test:
+	$(NEED) build test
+	$(Q)+$(SUBMAKE) tools guest-tests
+	$(Q)$(TEST) --only host
+
+sanitize:
+	$(NEED) build test fuzz
+	$(Q)+$(SUBMAKE) BUILD=$(BUILD)/asan SANITIZE=address,undefined run-sanitized
+	$(Q)+$(SUBMAKE) BUILD=$(BUILD)/tsan SANITIZE=thread run-sanitized
+
+stress bench:
+	$(NEED) build vm test
+	$(Q)+$(SUBMAKE) run-$@
+
+coverage:
+	$(NEED) build vm test
+	$(Q)+$(SUBMAKE) tools guest-tests
+	$(Q)rm -rf $(BUILD)/coverage
+	$(Q)$(TEST) --only guest --kernel=$(or $(KERNEL),6.1-debug) --coverage $(BUILD)/coverage
+
+lint:
+	$(NEED) build vm test lint
+	$(Q)+$(SUBMAKE) --keep-going --output-sync lint-all
+
+docs:
+	$(NEED) build docs
+	$(Q)+$(SUBMAKE) html man
+
+deb:
+	$(NEED) build man deb
+	$(Q)+$(SUBMAKE) BUILD=$(BUILD)/deb PREFIX=/usr LIBDIR=/usr/lib/x86_64-linux-gnu \
+		DESTDIR=$(abspath $(BUILD))/deb/root debian-packages
+
 clean:
 	rm -rf $(BUILD)
+
+.PHONY: guest-tests run-sanitized
+guest-tests: $(GUEST_TESTS)
+
+SANITIZED_TESTS = $(if $(filter thread,$(SANITIZE)),$(TSAN_TESTS),$(filter $(BUILD)/%,$(UNIT_TESTS)))
+run-sanitized: $(SANITIZED_TESTS)
+	$(Q)echo $^ >$(BUILD)/unit-tests.list
+	$(Q)$(TEST) --only unit
+
+run-stress: tools $(STRESS)
+	$(or $(STRESS_COMMAND),$(error no build.mk sets STRESS_COMMAND))
+
+run-bench: tools $(BENCH)
+	$(or $(BENCH_COMMAND),$(error no build.mk sets BENCH_COMMAND))

@@ -15,3 +15,6 @@ endif
 .PHONY: guest-module
 guest-module:
 	$(Q)tools/vm/prepare --kernel '$(KERNEL)' --module
+
+UNIT_TESTS += tools/vm/tests/test_parts.py
+VM_TESTS += tools/vm/tests/test_guest.py

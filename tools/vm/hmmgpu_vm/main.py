@@ -9,7 +9,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from . import kernel, modules, options, qemu
+from . import kernel, modules, options, paths, qemu
 from .errors import Failure, Status, say
 from .initramfs import Payload
 from .machine import Machine
@@ -21,7 +21,7 @@ _LOG_LINES_SHOWN = 60
 def _prepare(chosen: options.Options) -> Payload:
     guest = kernel.find(chosen.kernel, build=not chosen.no_build)
     driver = None if chosen.no_driver else modules.build_driver(guest, bool(chosen.coverage))
-    helpers = [modules.build_keep_virtio(guest)] if chosen.suspend else []
+    helpers = [modules.build_helper(guest, paths.VM / "guest/keep-virtio")] if chosen.suspend else []
     return Payload(guest, driver, modules.index(guest, driver), helpers)
 
 

@@ -51,9 +51,10 @@ def build_driver(kernel: Kernel, coverage: bool = False) -> Path:
                   work_directory(kernel, coverage), "hmmgpu.ko", ["HMMGPU_GCOV=1"] * coverage)
 
 
-def build_keep_virtio(kernel: Kernel) -> Path:
-    return _build(kernel, paths.VM / "guest/keep-virtio", ["."],
-                  work_directory(kernel) / "keep-virtio", "keep_virtio.ko")
+def build_helper(kernel: Kernel, tree: Path) -> Path:
+    """Builds one of hmmgpu-vm's own modules, which is named after its directory."""
+    return _build(kernel, tree, ["."], work_directory(kernel) / tree.name,
+                  tree.name.replace("-", "_") + ".ko")
 
 
 def _dependencies(module: Path) -> str:

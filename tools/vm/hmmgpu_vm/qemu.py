@@ -64,7 +64,8 @@ def _kernel_parameters(options: Options, kernel: Kernel, kvm: bool) -> str:
                   "panic=-1", "oops=panic", "mitigations=off", "no_timer_check", "cryptomgr.notests"]
     if not kvm:
         # An emulated processor can be held up for long by the host's other work.
-        parameters += ["tsc=reliable", "rcupdate.rcu_cpu_stall_timeout=120", "watchdog_thresh=60"]
+        parameters += ["tsc=reliable", "lpj=10000000", "rcupdate.rcu_cpu_stall_timeout=120",
+                       "watchdog_thresh=60"]
     if options.iommu:
         parameters += ["intel_iommu=on", "iommu.strict=1", "iommu.passthrough=0"]
     if kernel.has("DEBUG_KMEMLEAK"):
@@ -75,7 +76,7 @@ def _kernel_parameters(options: Options, kernel: Kernel, kvm: bool) -> str:
 
 
 def _processors_and_memory(options: Options, memory: Memory, kvm: bool) -> list[str]:
-    machine = "q35,sata=off,smbus=off,usb=off,vmport=off"
+    machine = "q35,sata=off,smbus=off,usb=off,vmport=off,i8042=off"
     if options.numa == 1:
         machine += ",memory-backend=node0"
     # Emulation is several times slower with string instructions and with five-level paging.

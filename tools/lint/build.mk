@@ -1,0 +1,47 @@
+# SPDX-License-Identifier: MIT
+
+lint_find = $(sort $(shell find $(wildcard $(1)) -type f $(2)))
+lint_c = $(call lint_find,$(1),-name '*.[ch]' ! -path '*/compat/probes/*')
+lint_scripts = $(shell grep -rlE '^#!.*$(1)$$' .ci tools $(wildcard selftests) | sort)
+LINT_PYTHON = $(sort $(call lint_find,tools selftests Documentation,-name '*.py') \
+		     $(call lint_scripts,python3))
+LINT_KDIR = $$(tools/vm/prepare --kernel '$(KERNEL)' --print-kdir)
+
+# User space has no kernel helpers to prefer, and needs volatile and its own typedefs.
+CHECKPATCH_USER := VOLATILE,NEW_TYPEDEFS,CAMELCASE,SSCANF_TO_KSTRTO,NAKED_SSCANF,STRCPY,STRNCPY
+CHECKPATCH_USER := $(CHECKPATCH_USER),PREFER_DEFINED_ATTRIBUTE_MACRO,PREFER_FALLTHROUGH,ARRAY_SIZE
+checkpatch = $(Q)kdir=$(LINT_KDIR) && echo $(2) | xargs -r -n 16 -P $$(nproc) \
+	$$(realpath $$kdir/source)/scripts/checkpatch.pl --no-tree --terse --no-summary --show-types \
+	$(1) --file
+
+.PHONY: lint-all lint-driver lint-style lint-tidy lint-shell lint-python
+lint-all: lint-driver lint-style lint-tidy lint-shell lint-python
+
+lint-driver:
+	$(call checkpatch,--strict,$(call lint_c,driver uapi))
+	$(Q)kdir=$(LINT_KDIR) && mkdir -p $(BUILD)/lint && \
+	tools/vm/build-module . $$kdir $(BUILD)/lint $(BUILD)/lint/hmmgpu.ko W=1 C=2 \
+		KCFLAGS=-Werror >$(BUILD)/lint/driver.log 2>&1; \
+	status=$$?; ! grep . $(BUILD)/lint/driver.log && exit $$status
+
+lint-style:
+	$(call checkpatch,--ignore $(CHECKPATCH_USER),$(call lint_c,selftests tools))
+
+lint-tidy: $$(addprefix $(BUILD)/lint/,$$(addsuffix .tidy,$$(TIDY_SOURCES)))
+
+LINT_HEADERS := $(call lint_find,uapi tools selftests,-name '*.h')
+$(BUILD)/lint/%.tidy: % .clang-tidy $(LINT_HEADERS) $(KSELFTEST_HARNESS)
+	$(call show,TIDY) clang-tidy --quiet $< -- $(CPPFLAGS) -std=gnu11 $(TIDY_FLAGS) \
+		>$@ 2>&1 || { cat $@; false; }
+
+lint-shell:
+	shellcheck $(call lint_scripts,sh)
+
+# Each program's directory is its own import path, and two may have modules of the same name.
+lint-python:
+	$(Q)flake8 $(LINT_PYTHON)
+	$(Q)status=0; $(foreach directory,$(sort $(dir $(LINT_PYTHON))), \
+		MYPYPATH=$(directory).. mypy --strict --scripts-are-modules --no-error-summary \
+		--cache-dir $(BUILD)/lint/mypy \
+		$(foreach file,$(LINT_PYTHON),$(if $(filter $(directory),$(dir $(file))),$(file))) \
+		|| status=1;) exit $$status

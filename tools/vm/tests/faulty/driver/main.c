@@ -1,0 +1,28 @@
+// SPDX-License-Identifier: MIT
+#include <linux/module.h>
+#include <linux/slab.h>
+
+static char *fault = "";
+module_param(fault, charp, 0);
+
+static int *nowhere;
+
+static int __init faulty_init(void)
+{
+	WARN(!strcmp(fault, "warn"), "deliberate");
+	if (!strcmp(fault, "oops"))
+		WRITE_ONCE(*READ_ONCE(nowhere), 1);
+	/* Several, since a stale pointer to the last one may stay on a stack. */
+	for (int i = 0; i < 8 && !strcmp(fault, "leak"); i++)
+		WRITE_ONCE(nowhere, kzalloc(200, GFP_KERNEL));
+	return 0;
+}
+module_init(faulty_init);
+
+static void __exit faulty_exit(void)
+{
+}
+module_exit(faulty_exit);
+
+MODULE_DESCRIPTION("Misbehaves on request, for the tests of hmmgpu-vm");
+MODULE_LICENSE("Dual MIT/GPL");

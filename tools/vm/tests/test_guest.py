@@ -1,0 +1,142 @@
+#!/usr/bin/env python3
+# SPDX-License-Identifier: MIT
+"""Boots guests that end in every way that hmmgpu-vm has to tell apart."""
+
+import os
+import pty
+import random
+import re
+import signal
+import subprocess
+import sys
+import tempfile
+import unittest
+from pathlib import Path
+
+import tap
+
+VM = Path(__file__).resolve().parent.parent
+sys.path.insert(0, str(VM))
+
+from hmmgpu_vm import kernel, modules  # noqa: E402
+
+KERNEL = os.environ.get("HMMGPU_TEST_KERNEL", "")
+BARE = "--no-driver --gpus 0"
+PATIENCE = 600
+
+
+def faulty_module() -> Path:
+    return modules.build_helper(kernel.find(KERNEL, build=False), VM / "tests/faulty")
+
+
+class Guest(unittest.TestCase):
+    def setUp(self) -> None:
+        self.cwd = Path(self.enterContext(tempfile.TemporaryDirectory(suffix=" a,b")))
+        self.temporary = Path(self.enterContext(tempfile.TemporaryDirectory()))
+
+    def start(self, options: str, script: str | None,
+              stream: int = subprocess.PIPE) -> subprocess.Popen[bytes]:
+        command = [str(VM / "hmmgpu-vm"), "--no-build", f"--kernel={KERNEL}", *options.split()]
+        vm = subprocess.Popen(command + (["--", "sh", "-ec", script] if script else []),
+                              stdin=stream, stdout=stream, stderr=subprocess.PIPE, cwd=self.cwd,
+                              env=os.environ | {"TMPDIR": str(self.temporary)})
+        self.addCleanup(vm.terminate)
+        return vm
+
+    def ends(self, vm: subprocess.Popen[bytes], status: int, message: str = "",
+             feed: bytes | None = None) -> tuple[bytes, str]:
+        output, errors = vm.communicate(feed, PATIENCE)
+        text = errors.decode(errors="replace")
+        self.assertEqual(vm.returncode, status, text)
+        self.assertRegex(text, message or "^")
+        return output, text
+
+    def fails(self, options: str, script: str, status: int, message: str, logged: str = "") -> None:
+        output, errors = self.ends(self.start(options, script), status, f"hmmgpu-vm: {message}")
+        self.assertEqual(output, b"")
+        log, = self.temporary.iterdir()
+        self.assertIn(f"the kernel log is in {log}", errors)
+        self.assertIn(logged, log.read_text())
+
+    def test_streams_files_and_status_reach_the_host(self) -> None:
+        data = random.Random(1).randbytes(3 << 20)
+        vm = self.start(BARE, f"""tee kept; echo said >/dev/stderr; echo x >{self.temporary}/lost
+                        grep -q '/scratch ext4' /proc/mounts; grep -q vdb /proc/swaps
+                        sleep 10000 & exit 42""")
+        output, _ = self.ends(vm, 42, "said\n$", data)
+        self.assertTrue(output == data and (self.cwd / "kept").read_bytes() == data)
+        self.assertEqual(list(self.temporary.iterdir()), [])
+
+    def test_a_terminal_gets_a_shell(self) -> None:
+        ours, theirs = pty.openpty()
+        vm = self.start(BARE, None, theirs)
+        os.read(ours, 1)
+        os.write(ours, b"test -t 0 && exit 7\n")
+        self.ends(vm, 7)
+
+    def test_panic(self) -> None:
+        self.fails(BARE, "echo c >/proc/sysrq-trigger", 123, "kernel panic", "Call Trace")
+
+    def test_oops(self) -> None:
+        self.fails(BARE, f"insmod '{faulty_module()}' fault=oops", 123, "kernel oops", "faulty_init")
+
+    def test_warning(self) -> None:
+        self.fails(BARE, f"hmmgpu-vmctl expect warning other; insmod '{faulty_module()}' fault=warn",
+                   123, "kernel warning", "deliberate")
+
+    def test_leak(self) -> None:
+        if not kernel.find(KERNEL, build=False).has("DEBUG_KMEMLEAK"):
+            self.skipTest("this kernel has no kmemleak")
+        self.fails(f"{BARE} --check-leaks", f"insmod '{faulty_module()}' fault=leak", 123,
+                   "kernel memory leak", "(size 256)")
+
+    def test_hung_boot(self) -> None:
+        self.fails(f"{BARE} --boot-timeout 2 --append rdinit=/bin/sh", "true", 121, "the boot hung")
+
+    def test_timeout(self) -> None:
+        self.fails(f"{BARE} --timeout 0.5", "sleep 10000", 124, "timeout", "Show Blocked State")
+
+    def test_dead_simulator(self) -> None:
+        self.fails("--no-driver", "hmmgpu-vmctl sim kill; sleep 10000", 122, "the simulator died")
+
+    def test_expected_faults_and_hotplug(self) -> None:
+        self.ends(self.start("--no-driver --gpus 2", f"""
+            gpus() {{ until [ $(ls -d /sys/bus/pci/devices/0000:0[12]:* | wc -l) = $1 ]; do
+                      sleep 0.1; done; }}
+            hmmgpu-vmctl expect warning faulty; insmod '{faulty_module()}' fault=warn
+            gpus 2; hmmgpu-vmctl unplug 1; gpus 1; hmmgpu-vmctl plug 1; gpus 2
+            hmmgpu-vmctl plug 1 && exit 1
+            hmmgpu-vmctl expect sim-death; hmmgpu-vmctl sim kill; hmmgpu-vmctl sim restart; gpus 2
+            hmmgpu-vmctl sim send freeze all"""), 0, "no empty slot 1")
+
+    def test_files_survive_suspend(self) -> None:
+        self.ends(self.start(f"{BARE} --suspend", "hmmgpu-vmctl wake-after 1\n"
+                             "echo freeze >/sys/power/state; ls /usr >awake"), 0)
+        self.assertIn("bin", (self.cwd / "awake").read_text())
+
+    def test_two_at_once_and_ctrl_c_leaves_nothing(self) -> None:
+        first, second = (self.start("--no-driver", "echo up; cat") for _ in range(2))
+        for vm in (first, second):
+            assert vm.stdout
+            self.assertEqual(os.read(vm.stdout.fileno(), 3), b"up\n")
+        children = [status.parent for status in Path("/proc").glob("[0-9]*/status")
+                    if re.search(f"^PPid:\t{first.pid}$", _read_if_there(status), re.M)]
+        self.assertEqual(len(children), 2)
+        first.send_signal(signal.SIGINT)
+        first.wait(PATIENCE)
+        self.ends(first, -signal.SIGINT)
+        self.assertEqual([child for child in children if child.exists()], [])
+        self.assertEqual(self.ends(second, 0, feed=b"still")[0], b"still")
+        self.assertEqual(list(self.temporary.iterdir()), [])
+
+
+def _read_if_there(file: Path) -> str:
+    try:
+        return file.read_text(errors="replace")
+    except OSError:
+        return ""
+
+
+if __name__ == "__main__":
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell's background job ignores it
+    tap.main()

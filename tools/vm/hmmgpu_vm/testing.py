@@ -10,7 +10,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from . import kernel, modules, paths, suites
+from . import coverage, kernel, modules, paths, suites
 from .errors import Failure, Status
 from .ktap import Tally
 from .runner import Runner
@@ -33,12 +33,16 @@ def _parse() -> argparse.Namespace:
         help="unit: no VM; guest: the selftests; host: those, against this machine's module")
     add("--suites", type=Path, metavar="FILE", help="(default: selftests/suites.ini)")
     add("--vm-args", type=shlex.split, default=[], metavar="ARGS", help="more hmmgpu-vm options")
+    add("--coverage", type=Path, metavar="DIR", help="report which lines of the driver were run")
     add("--no-make", action="store_true", help="the tests are built already")
     add("--verbose", action="store_true", help="show the output of tests that pass, too")
     given = parser.parse_args()
     given.suites = given.suites.resolve() if given.suites else paths.SOURCE / "selftests/suites.ini"
     given.kernel = [os.path.abspath(name) if os.path.isdir(name) else name
                     for name in given.kernel] or [""]
+    if given.coverage:
+        given.coverage = given.coverage.resolve()
+        given.vm_args.append(f"--coverage={given.coverage}")
     return given
 
 
@@ -71,7 +75,7 @@ def _split(entry: str) -> tuple[str, str]:
 def _run_on_kernel(entry: str, given: argparse.Namespace) -> Tally:
     name, variant = _split(entry)
     guest = kernel.find(name)
-    modules.build_driver(guest)
+    modules.build_driver(guest, coverage=bool(given.coverage))
     print(f"Linux {guest.release} ({entry or guest.name})")
     runner = _runner(f"{guest.name}+{variant}".rstrip("+"), given,
                      _DEBUG_SLOWDOWN if guest.has("KASAN") else 1)
@@ -118,6 +122,8 @@ def main() -> int:
         total.add(tally, f"{name}: " * several)
     if total == Tally():
         raise Failure("no test matches " + " ".join(given.filter), Status.USAGE)
+    if given.coverage:
+        coverage.report(given.coverage)
     for name in total.failed:
         print(f"failed: {name}")
     for name, tally in results.items() if several else ():

@@ -18,8 +18,8 @@
  *
  * A translation is used only until the core_run() that asked for it returns, so
  * an invalidation is complete once the quanta then running have ended. Decoded
- * code is fetched again and compared with memory in every quantum, so it needs
- * no invalidation at all.
+ * code is compared with memory each time that it runs, so it needs no
+ * invalidation at all.
  */
 
 #define CORE_PAGE_SIZE		4096U

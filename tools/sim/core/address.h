@@ -1,0 +1,126 @@
+/* SPDX-License-Identifier: MIT */
+#ifndef SIM_CORE_ADDRESS_H
+#define SIM_CORE_ADDRESS_H
+
+#include "state.h"
+
+#define STACK_WORD	8U
+
+/* Folding in higher bits keeps apart arrays that are a power of two from each other. */
+INLINE struct tlb_entry *tlb_slot(struct core *core, uint64_t address)
+{
+	return &core->tlb[(address >> 12 ^ address >> 22) % TLB_ENTRIES];
+}
+
+/* The entry that allows all of an access, if there is one */
+INLINE struct tlb_entry *tlb_find(struct core *core, uint64_t address, unsigned int size,
+				  enum drm_hmmgpu_access access)
+{
+	struct tlb_entry *entry = tlb_slot(core, address);
+
+	if (likely(entry->page == (address & ~PAGE_OFFSET_MASK) &&
+		   (address & PAGE_OFFSET_MASK) + size <= entry->limit[access]))
+		return entry;
+	return NULL;
+}
+
+INLINE uint8_t *tlb_host(const struct tlb_entry *entry, uint64_t address)
+{
+	return entry->host + (address & PAGE_OFFSET_MASK);
+}
+
+INLINE bool is_on_chip(uint64_t address)
+{
+	return address - HMMGPU_ARGS_BASE < HMMGPU_EXIT_ADDRESS - HMMGPU_ARGS_BASE;
+}
+
+/* Whether an access lies within one word of the stack that is ready for use */
+INLINE bool stack_has(const struct warp *warp, uint64_t address, unsigned int size)
+{
+	return HMMGPU_STACK_TOP - 1 - address < warp->stack.ready &&
+	       address % STACK_WORD + size <= STACK_WORD;
+}
+
+INLINE uint64_t *stack_row(const struct warp *warp, uint64_t address)
+{
+	return warp->stack.rows[(HMMGPU_STACK_TOP - 1 - address) / STACK_WORD];
+}
+
+INLINE uint8_t *stack_host(const struct warp *warp, unsigned int lane, uint64_t address)
+{
+	return (uint8_t *)&stack_row(warp, address)[lane] + address % STACK_WORD;
+}
+
+/* Count a remote sector, unless another lane of this instruction has. */
+INLINE void count_sector(struct core *core, struct tlb_entry *entry, uint64_t sector)
+{
+	unsigned int slot = (uint32_t)sector * 0x9e3779b1U / (UINT32_MAX / SECTOR_SLOTS + 1);
+
+	while (core->counted[slot].access == core->access_count) {
+		if (core->counted[slot].sector == sector)
+			return;
+		slot = (slot + 1) % SECTOR_SLOTS;
+	}
+	core->counted[slot].access = core->access_count;
+	core->counted[slot].sector = sector;
+	entry->sectors++;
+}
+
+INLINE void count_lane(struct core *core, struct tlb_entry *entry, uint64_t address,
+		       unsigned int size)
+{
+	if (likely(!entry->remote))
+		return;
+	count_sector(core, entry, address / CORE_SECTOR_SIZE);
+	if (unlikely(address % CORE_SECTOR_SIZE + size > CORE_SECTOR_SIZE))
+		count_sector(core, entry, address / CORE_SECTOR_SIZE + 1);
+}
+
+/* Where a lane's access is on the host, or NULL if it needs core_locate() */
+INLINE uint8_t *locate_quickly(struct core *core, unsigned int lane, uint64_t address,
+			       unsigned int size, enum drm_hmmgpu_access access)
+{
+	struct tlb_entry *entry = tlb_find(core, address, size, access);
+
+	if (likely(entry)) {
+		count_lane(core, entry, address, size);
+		return tlb_host(entry, address);
+	}
+	return stack_has(core->warp, address, size) ? stack_host(core->warp, lane, address) : NULL;
+}
+
+/* Call these around the accesses of each instruction. */
+INLINE void access_begin(struct core *core)
+{
+	core->access_count++;
+	core->stuck = 0;
+}
+
+INLINE bool access_end(struct core *core)
+{
+	core->warp->fault.lanes = core->stuck;
+	return !core->stuck;
+}
+
+/* The progress of a lane's access: none, unless this is a retry. */
+struct lane_fault *core_lane_progress(struct core *core, unsigned int lane);
+
+/*
+ * Find the host's address of the first bytes of a lane's access, and cut *@size to
+ * those that are contiguous there. NULL means that the lane is now in core->stuck.
+ * core_lane_progress() comes first.
+ */
+uint8_t *core_locate(struct core *core, unsigned int lane, uint64_t address, unsigned int *size,
+		     enum drm_hmmgpu_access access);
+
+/* Finish a lane's access, in pieces if need be. *@value is stored or loaded. */
+bool core_access_slowly(struct core *core, unsigned int lane, uint64_t address, unsigned int size,
+			enum drm_hmmgpu_access access, uint64_t *value);
+
+/* Fetch the instruction at @pc, or repeat the one that is being retried. */
+bool core_fetch(struct core *core, uint64_t pc, uint32_t *raw);
+
+/* Report remote traffic and forget every translation. */
+void core_tlb_flush(struct core *core);
+
+#endif /* SIM_CORE_ADDRESS_H */

@@ -1,0 +1,309 @@
+// SPDX-License-Identifier: MIT
+/* Launch descriptors, and the life of a thread block: start, turns, barriers and faults. */
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+#include "address.h"
+
+/* A block that starts again gives back stacks that are deeper than this. */
+#define STACK_KEPT	4096U
+
+_Static_assert(sizeof(struct hmmgpu_launch_desc) + HMMGPU_MAX_ARGS_SIZE <=
+	       DRM_HMMGPU_MAX_LAUNCH_SIZE, "the driver must accept the largest descriptor");
+_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "memory is copied to registers as is");
+
+static bool count_threads(struct core_launch *launch)
+{
+	const struct hmmgpu_launch_desc *desc = &launch->desc;
+	uint64_t threads;
+
+	launch->blocks = 1;
+	launch->block_threads = 1;
+	for (unsigned int axis = 0; axis < 3; axis++) {
+		if (desc->grid[axis] - 1 >= (axis ? HMMGPU_MAX_GRID_YZ : HMMGPU_MAX_GRID_X) ||
+		    desc->block[axis] - 1 >= HMMGPU_MAX_BLOCK_THREADS)
+			return false;
+		launch->blocks *= desc->grid[axis];
+		launch->block_threads *= desc->block[axis];
+	}
+	return launch->block_threads <= HMMGPU_MAX_BLOCK_THREADS &&
+	       !__builtin_mul_overflow(launch->blocks, launch->block_threads, &threads);
+}
+
+bool core_launch_init(struct core_launch *launch, const void *descriptor, size_t size)
+{
+	struct hmmgpu_launch_desc *desc = &launch->desc;
+
+	if (size < sizeof(*desc))
+		return false;
+	memcpy(desc, descriptor, sizeof(*desc));
+	if (desc->version != HMMGPU_LAUNCH_VERSION || desc->reserved || desc->entry % 2 ||
+	    desc->args_size > HMMGPU_MAX_ARGS_SIZE || desc->args_size != size - sizeof(*desc) ||
+	    desc->shared_size > HMMGPU_MAX_SHARED_SIZE ||
+	    desc->stack_size > HMMGPU_MAX_STACK_SIZE || desc->stack_size % HMMGPU_STACK_ALIGN)
+		return false;
+
+	memcpy(launch->args, (const uint8_t *)descriptor + sizeof(*desc), desc->args_size);
+	memset(launch->args + desc->args_size, 0, sizeof(launch->args) - desc->args_size);
+	return count_threads(launch);
+}
+
+static void *alloc_zeroed(size_t alignment, size_t size)
+{
+	void *memory = aligned_alloc(alignment, size);
+
+	return memory ? memset(memory, 0, size) : NULL;
+}
+
+struct core *core_create(void)
+{
+	return alloc_zeroed(_Alignof(struct core), sizeof(struct core));
+}
+
+void core_destroy(struct core *core)
+{
+	free(core);
+}
+
+struct core_block *core_block_create(void)
+{
+	return calloc(1, sizeof(struct core_block));
+}
+
+void core_block_destroy(struct core_block *block)
+{
+	if (!block)
+		return;
+	for (unsigned int i = 0; i < MAX_WARPS && block->warps[i]; i++) {
+		free(block->warps[i]->stack.rows);
+		free(block->warps[i]);
+	}
+	free(block->shared);
+	free(block);
+}
+
+INLINE void set_register(struct warp *warp, unsigned int reg, uint64_t value)
+{
+	for_all_lanes(i)
+		warp->reg[reg][i] = value;
+}
+
+static VECTORISED void warp_start(struct warp *warp, const struct core_launch *launch,
+				  unsigned int first_thread)
+{
+	const uint64_t preset = 1U << REG_RA | 1U << REG_SP | 1U << REG_GP | 1U << REG_TP |
+				1U << REG_A0;
+	unsigned int threads = launch->block_threads - first_thread;
+
+	for (uint64_t rest = warp->written & ~preset; rest; rest &= rest - 1)
+		set_register(warp, __builtin_ctzll(rest), 0);
+	warp->written = 0;
+	set_register(warp, REG_RA, HMMGPU_EXIT_ADDRESS);
+	set_register(warp, REG_SP, HMMGPU_STACK_TOP);
+	set_register(warp, REG_GP, launch->desc.global_pointer);
+	set_register(warp, REG_TP, HMMGPU_SHARED_BASE);
+	set_register(warp, REG_A0, HMMGPU_ARGS_BASE);
+
+	warp->first_thread = first_thread;
+	paths_clear(&warp->at_barrier);
+	paths_clear(&warp->runnable);
+	paths_add(&warp->runnable, (struct path){
+		.pc = launch->desc.entry,
+		.lanes = threads < LANES ? lane_bit(threads) - 1 : ALL_LANES,
+	});
+	warp->served = 0;
+	memset(warp->flags, 0, sizeof(warp->flags));
+	warp->has_frm = 0;
+	warp->reserved = 0;
+	warp->fault.lanes = 0;
+
+	warp->stack.ready = 0;
+	if (warp->stack.capacity > STACK_KEPT) {
+		free(warp->stack.rows);
+		warp->stack = (struct warp_stack){};
+	}
+}
+
+static bool shared_start(struct core_block *block, uint32_t size)
+{
+	if (size > block->shared_capacity) {
+		free(block->shared);
+		block->shared = malloc(size);
+		block->shared_capacity = block->shared ? size : 0;
+		if (!block->shared)
+			return false;
+	}
+	if (size)
+		memset(block->shared, 0, size);
+	return true;
+}
+
+bool core_block_start(struct core_block *block, const struct core_launch *launch, uint64_t index)
+{
+	block->launch = launch;
+	block->index = index;
+	block->runnable = 0;
+	block->replayed = 0;
+	block->parked = 0;
+	block->at_barrier = 0;
+	block->cursor = MAX_WARPS - 1;
+	block->error = (struct drm_hmmgpu_error){ .reason = DRM_HMMGPU_FAIL_NO_MEMORY };
+
+	if (!shared_start(block, launch->desc.shared_size))
+		return false;
+	for (unsigned int i = 0; i * LANES < launch->block_threads; i++) {
+		if (!block->warps[i])
+			block->warps[i] = alloc_zeroed(_Alignof(struct warp), sizeof(struct warp));
+		if (!block->warps[i])
+			return false;
+		warp_start(block->warps[i], launch, i * LANES);
+		block->runnable |= 1U << i;
+	}
+	block->error.reason = DRM_HMMGPU_FAIL_NONE;
+	return true;
+}
+
+/* A block has no more warps than a warp has lanes. */
+#define for_each_warp(i, mask) for_each_lane(i, mask)
+
+static void release_barrier(struct core_block *block)
+{
+	for_each_warp(i, block->at_barrier) {
+		struct warp *warp = block->warps[i];
+
+		for (unsigned int n = 0; n < warp->at_barrier.count; n++)
+			paths_add(&warp->runnable, warp->at_barrier.path[n]);
+		paths_clear(&warp->at_barrier);
+		warp->served = 0;
+	}
+	block->runnable = block->at_barrier;
+	block->at_barrier = 0;
+}
+
+/* Replayed warps come first, and the others take turns. */
+static unsigned int next_warp(struct core_block *block)
+{
+	uint32_t later = block->runnable & ~1U << block->cursor;
+
+	if (block->replayed)
+		return __builtin_ctz(block->replayed);
+	block->cursor = __builtin_ctz(later ?: block->runnable);
+	return block->cursor;
+}
+
+static enum turn_end run_turn(struct core *core, unsigned int index)
+{
+	struct core_block *block = core->block;
+	struct warp *warp = block->warps[index];
+	uint32_t bit = 1U << index;
+	enum turn_end end;
+
+	core->warp = warp;
+	core->work = WORK_TURN;
+	end = core_run_warp(core);
+
+	block->runnable &= ~bit;
+	block->replayed &= ~bit;
+	if (core_has_failed(core))
+		block->error.pc = warp->fault.pc;
+	else if (end == TURN_STUCK)
+		block->parked |= bit;
+	else if (warp->runnable.count)
+		block->runnable |= bit;
+	else if (warp->at_barrier.count)
+		block->at_barrier |= bit;
+
+	if (!(block->runnable | block->replayed | block->parked))
+		release_barrier(block);
+	return end;
+}
+
+static uint64_t now_ns(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return now.tv_sec * 1000000000ULL + now.tv_nsec;
+}
+
+static enum core_outcome run_quantum(struct core *core, uint64_t quantum_ns)
+{
+	struct core_block *block = core->block;
+	/* The warps that have only polled since any last did something else */
+	uint32_t spinning = 0;
+	uint64_t start = 0;
+	int unclocked = 0;
+
+	while (!core_has_failed(core)) {
+		unsigned int index;
+
+		if (!block->replayed) {
+			if (!block->runnable)
+				return block->parked ? CORE_PARKED : CORE_DONE;
+			if (!(block->runnable & ~spinning))
+				return CORE_SPINNING;
+			/* A short block ends without ever reading the clock. */
+			if (unclocked >= WORK_TURN) {
+				uint64_t now = now_ns();
+
+				start = start ?: now;
+				if (now - start >= quantum_ns)
+					return CORE_YIELD;
+				unclocked = 0;
+			}
+		}
+
+		index = next_warp(block);
+		spinning = run_turn(core, index) == TURN_SPINNING ? spinning | 1U << index : 0;
+		unclocked += WORK_TURN - core->work;
+	}
+	return CORE_FAILED;
+}
+
+enum core_outcome core_run(struct core *core, struct core_block *block,
+			   const struct core_mmu_ops *ops, void *mmu, uint64_t quantum_ns,
+			   struct drm_hmmgpu_error *error)
+{
+	enum core_outcome outcome;
+
+	core->block = block;
+	core->ops = ops;
+	core->mmu = mmu;
+	outcome = run_quantum(core, quantum_ns);
+	core_tlb_flush(core);
+
+	if (outcome == CORE_FAILED) {
+		block->error.seq = error->seq;
+		*error = block->error;
+	}
+	return outcome;
+}
+
+bool core_block_replay(struct core_block *block)
+{
+	block->replayed |= block->parked;
+	block->parked = 0;
+	return block->replayed;
+}
+
+bool core_block_find_fault(const struct core_block *block, uint64_t address,
+			   enum drm_hmmgpu_access access, uint64_t serial,
+			   struct drm_hmmgpu_error *error)
+{
+	for_each_warp(i, block->parked | block->replayed) {
+		const struct warp_fault *fault = &block->warps[i]->fault;
+
+		for_each_lane(lane, fault->access == access ? fault->lanes : 0) {
+			const struct lane_fault *found = &fault->lane[lane];
+
+			if ((found->address ^ address) < CORE_PAGE_SIZE && found->serial <= serial) {
+				error->access = access;
+				error->address = found->address;
+				error->pc = fault->pc;
+				return true;
+			}
+		}
+	}
+	return false;
+}

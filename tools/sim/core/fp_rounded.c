@@ -1,0 +1,238 @@
+// SPDX-License-Identifier: MIT
+/*
+ * Floating-point instructions that round, on the host's FPU.
+ *
+ * The host has one rounding mode and one set of flags, where a warp has 32. So an
+ * instruction first runs on all lanes at once, rounding to nearest. That stands if
+ * it raised nothing but "inexact", and a lane was inexact if rounding up and down
+ * give it different results. Anything else is done again, one lane at a time.
+ *
+ * Between instructions the host rounds to nearest. Flags left raised only cost time.
+ */
+#include <fenv.h>
+#include <tgmath.h>
+
+#include "fp_format.h"
+#include "state.h"
+
+#define FE_UNUSUAL	(FE_INVALID | FE_DIVBYZERO | FE_OVERFLOW | FE_UNDERFLOW)
+
+#ifdef __x86_64__
+#include <xmmintrin.h>
+
+/* <fenv.h> would also visit the x87 unit, which takes far longer. */
+INLINE void vector_rounding(unsigned int mode)
+{
+	_mm_setcsr(_MM_MASK_MASK | _MM_EXCEPT_INEXACT | mode << 3);
+}
+
+INLINE bool vector_was_unusual(void)
+{
+	return _mm_getcsr() & FE_UNUSUAL;
+}
+#else
+INLINE void vector_rounding(int mode)
+{
+	fesetround(mode);
+}
+
+INLINE bool vector_was_unusual(void)
+{
+	return fetestexcept(FE_UNUSUAL);
+}
+#endif
+
+struct operands {
+	const uint64_t *a, *b, *c;
+	/* Other lanes compute on ones, which raise nothing. */
+	const uint64_t *select;
+};
+
+struct operation {
+	/* Returns whether any result is a NaN. */
+	bool (*lanes)(uint64_t *result, const struct operands *in);
+	/* One lane, with enough precision to hold a result that lies midway between two */
+	long double (*precise)(uint64_t a, uint64_t b, uint64_t c);
+};
+
+#define ONE_float	0xffffffff3f800000
+#define ONE_double	0x3ff0000000000000
+#define ONE_integer	1
+#define as_integer(reg)	(reg)
+
+/*
+ * @expression takes a, b and c, which are read from registers as @source and made
+ * @type by @cast, and gives a @type.
+ */
+#define OPERATION(name, type, source, cast, expression)						\
+static VECTORISED bool name##_##type(uint64_t *result, const struct operands *in)		\
+{												\
+	const uint64_t *x = in->a, *y = in->b, *z = in->c, *select = in->select;		\
+	const bool wide = sizeof(type) == sizeof(double);					\
+	uint64_t nans = 0;									\
+												\
+	for_all_lanes(i) {									\
+		type a = (type)(cast)as_##source(blend(select[i], x[i], ONE_##source));		\
+		type b UNUSED = as_##type(blend(select[i], y[i], ONE_##type));			\
+		type c UNUSED = as_##type(blend(select[i], z[i], ONE_##type));			\
+		uint64_t reg = from_##type(expression);						\
+												\
+		nans |= is_nan(wide ? reg : reg << 32, wide);					\
+		result[i] = reg;								\
+	}											\
+	return nans;										\
+}												\
+												\
+static long double name##_##type##_precise(uint64_t x, uint64_t y, uint64_t z)			\
+{												\
+	long double a = (cast)as_##source(x), b UNUSED = as_##type(y), c UNUSED = as_##type(z);	\
+												\
+	return expression;									\
+}
+
+#define UNUSED __attribute__((unused))
+
+#define OPERATIONS(X, type, other)				\
+	X(FP_ADD, type, type, type, a + b)			\
+	X(FP_SUB, type, type, type, a - b)			\
+	X(FP_MUL, type, type, type, a * b)			\
+	X(FP_DIV, type, type, type, a / b)			\
+	X(FP_SQRT, type, type, type, sqrt(a))			\
+	X(FP_MADD, type, type, type, fma(a, b, c))		\
+	X(FP_MSUB, type, type, type, fma(a, b, -c))		\
+	X(FP_NMSUB, type, type, type, fma(-a, b, c))		\
+	X(FP_NMADD, type, type, type, fma(-a, b, -c))		\
+	X(FP_FROM_W, type, integer, int32_t, a)			\
+	X(FP_FROM_WU, type, integer, uint32_t, a)		\
+	X(FP_FROM_L, type, integer, int64_t, a)			\
+	X(FP_FROM_LU, type, integer, uint64_t, a)		\
+	X(FP_FROM_OTHER, type, other, other, a)
+
+OPERATIONS(OPERATION, float, double)
+OPERATIONS(OPERATION, double, float)
+
+#define TABLE_ENTRY(name, type, ...) [name] = { name##_##type, name##_##type##_precise },
+
+static const struct operation operations[2][FP_ROUNDED_COUNT] = {
+	{ OPERATIONS(TABLE_ENTRY, float, double) },
+	{ OPERATIONS(TABLE_ENTRY, double, float) },
+};
+
+/* The host cannot round ties away from zero, so correct those that it rounded toward zero. */
+static uint64_t break_tie_away(const struct operation *operation, const struct operands *in,
+			       uint64_t nearest, bool wide)
+{
+	volatile long double precise;
+
+	feclearexcept(FE_INEXACT);
+	precise = operation->precise(in->a[0], in->b[0], in->c[0]);
+	if (fetestexcept(FE_INEXACT) || !isfinite(fp_value(nearest, wide)))
+		return nearest;
+	if (2 * precise == (long double)fp_value(nearest, wide) + fp_value(nearest + 1, wide))
+		return nearest + 1;
+	return nearest;
+}
+
+/* RISC-V calls this invalid even if the addend is a quiet NaN; x86 does not. */
+static bool multiplies_zero_by_infinity(const struct insn *insn, const struct operands *in)
+{
+	double a = fp_value(in->a[0], insn->wide), b = fp_value(in->b[0], insn->wide);
+
+	return insn->kind >= FP_MADD && insn->kind <= FP_NMADD &&
+	       ((a == 0 && isinf(b)) || (isinf(a) && b == 0));
+}
+
+static void run_one_lane(struct warp *warp, const struct insn *insn, unsigned int lane,
+			 enum rounding rounding)
+{
+	static const int host_modes[] = {
+		FE_TONEAREST, FE_TOWARDZERO, FE_DOWNWARD, FE_UPWARD, FE_TONEAREST,
+	};
+	static const int host_flags[FLAG_COUNT] = {
+		FE_INEXACT, FE_UNDERFLOW, FE_OVERFLOW, FE_DIVBYZERO, FE_INVALID,
+	};
+	static const uint64_t first_only[LANES] = { UINT64_MAX };
+	const struct operation *operation = &operations[insn->wide][insn->kind];
+	uint64_t a[LANES] = { warp->reg[insn->rs1][lane] };
+	uint64_t b[LANES] = { warp->reg[insn->rs2][lane] };
+	uint64_t c[LANES] = { warp->reg[insn->rs3][lane] };
+	const struct operands in = { a, b, c, first_only };
+	uint64_t result[LANES];
+	bool nan;
+	int raised;
+
+	feclearexcept(FE_ALL_EXCEPT);
+	fesetround(host_modes[rounding]);
+	nan = operation->lanes(result, &in);
+	raised = fetestexcept(FE_ALL_EXCEPT);
+	fesetround(FE_TONEAREST);
+
+	if (nan) {
+		result[0] = fp_unalign(aligned_nan(insn->wide), insn->wide);
+		if (multiplies_zero_by_infinity(insn, &in))
+			raised |= FE_INVALID;
+	} else if (rounding == ROUND_NEAREST_AWAY && raised & FE_INEXACT) {
+		result[0] = break_tie_away(operation, &in, result[0], insn->wide);
+	}
+
+	warp->reg[insn->rd][lane] = result[0];
+	for (unsigned int flag = 0; flag < FLAG_COUNT; flag++)
+		if (raised & host_flags[flag])
+			warp->flags[flag] |= lane_bit(lane);
+}
+
+static bool run_lane_by_lane(struct core *core, const struct insn *insn)
+{
+	for_each_lane(i, core->lanes) {
+		enum rounding rounding = lane_rounding(core->warp, insn, i);
+
+		if (rounding > ROUND_NEAREST_AWAY)
+			return false;
+		run_one_lane(core->warp, insn, i, rounding);
+		core->work -= WORK_SLOW_LANE;
+	}
+	feclearexcept(FE_ALL_EXCEPT);
+	return true;
+}
+
+INLINE uint32_t find_inexact(const struct operation *operation, const struct operands *in,
+			     bool wide)
+{
+	/* An exact zero takes its sign from the rounding mode. */
+	uint64_t all_but_sign = wide ? ~FP_SIGN : ~(FP_SIGN >> 32);
+	uint64_t up[LANES] LANE_ALIGNED, down[LANES] LANE_ALIGNED, inexact = 0;
+
+	vector_rounding(FE_UPWARD);
+	operation->lanes(up, in);
+	vector_rounding(FE_DOWNWARD);
+	operation->lanes(down, in);
+	vector_rounding(FE_TONEAREST);
+
+	for_all_lanes(i)
+		inexact |= lane_if((up[i] ^ down[i]) & all_but_sign, i);
+	return inexact;
+}
+
+VECTORISED bool core_fp_rounded(struct core *core, const struct insn *insn)
+{
+	const struct operation *operation = &operations[insn->wide][insn->kind];
+	struct warp *warp = core->warp;
+	const struct operands in = {
+		warp->reg[insn->rs1], warp->reg[insn->rs2], warp->reg[insn->rs3], core->select,
+	};
+	bool nearest = insn->rounding == ROUND_DYNAMIC ? !(warp->has_frm & core->lanes) :
+							 insn->rounding == ROUND_NEAREST_EVEN;
+	uint64_t result[LANES] LANE_ALIGNED, *rd = warp->reg[insn->rd];
+
+	if (unlikely(!nearest || operation->lanes(result, &in) || vector_was_unusual()))
+		return run_lane_by_lane(core, insn);
+
+	/* The flag is sticky, so most lanes soon stop caring. */
+	if (core->lanes & ~warp->flags[FLAG_INEXACT]) {
+		warp->flags[FLAG_INEXACT] |= find_inexact(operation, &in, insn->wide);
+		core->work -= WORK_SCATTERED;
+	}
+	for_all_lanes(i)
+		rd[i] = blend(core->select[i], result[i], rd[i]);
+	return true;
+}

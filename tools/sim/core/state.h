@@ -1,0 +1,198 @@
+/* SPDX-License-Identifier: MIT */
+#ifndef SIM_CORE_STATE_H
+#define SIM_CORE_STATE_H
+
+/* The state of warps, blocks and cores, and what the core's files ask of each other. */
+#include "core.h"
+#include "decode.h"
+#include "paths.h"
+
+#define MAX_WARPS		(HMMGPU_MAX_BLOCK_THREADS / LANES)
+#define PAGE_OFFSET_MASK	((uint64_t)CORE_PAGE_SIZE - 1)
+#define ACCESS_KINDS		(DRM_HMMGPU_ACCESS_FETCH + 1)
+
+#define TLB_ENTRIES		1024
+#define DECODED_ENTRIES		8192
+/* A warp instruction touches at most two sectors for each lane. */
+#define SECTOR_SLOTS		256
+
+/* Work, in simple instructions. A warp runs for a turn, and then the next one does. */
+#define WORK_TURN		1024
+#define WORK_TRANSLATE		16
+#define WORK_SCATTERED		8
+#define WORK_SLOW_LANE		32
+
+/* In the order of their bits in fflags */
+enum fp_flag {
+	FLAG_INEXACT, FLAG_UNDERFLOW, FLAG_OVERFLOW, FLAG_DIVIDE, FLAG_INVALID, FLAG_COUNT,
+};
+
+/* One lane's part in an instruction that faulted */
+struct lane_fault {
+	uint64_t address;
+	uint64_t serial;
+	/* An access that crosses a page keeps what it did before, and needs one page at a time. */
+	uint64_t value;
+	unsigned int done;
+};
+
+struct warp_fault {
+	/* Those whose access is outstanding; just one stands for a fetch. */
+	uint32_t lanes;
+	enum drm_hmmgpu_access access;
+	uint64_t pc;
+	/* The instruction, so that retrying a data access does not need the code's page */
+	uint32_t raw;
+	struct lane_fault lane[LANES];
+};
+
+/*
+ * The lanes' stacks are interleaved in rows of one 64-bit word for each lane, from
+ * the top down, so that saving a register is one vector store. Sizes are one lane's.
+ */
+struct warp_stack {
+	uint64_t (*rows)[LANES];
+	/* Only this much has been cleared for the present block, and may be accessed. */
+	uint32_t ready;
+	uint32_t capacity;
+};
+
+struct warp {
+	uint64_t reg[REG_COUNT][LANES] LANE_ALIGNED;
+	/* A bit for each of the 64 registers that may have changed since the start */
+	uint64_t written;
+	/* The first lane's number in the block */
+	unsigned int first_thread;
+
+	/* A live lane is in one of these, unless it is running. */
+	struct paths runnable;
+	struct paths at_barrier;
+	/* Lanes that have had their share, and give way to the rest */
+	uint32_t served;
+
+	/* For each flag, the lanes that have raised it */
+	uint32_t flags[FLAG_COUNT];
+	/* The lanes whose frm is not 0; the other elements of @frm mean nothing. */
+	uint32_t has_frm;
+	uint8_t frm[LANES];
+
+	uint32_t reserved;
+	struct {
+		uint64_t address;
+		uint64_t value;
+	} reservation[LANES];
+
+	struct warp_stack stack;
+	struct warp_fault fault;
+};
+
+struct core_block {
+	const struct core_launch *launch;
+	uint64_t index;
+	struct warp *warps[MAX_WARPS];
+	/* A live warp has its bit in one of these. */
+	uint32_t runnable;
+	uint32_t replayed;
+	uint32_t parked;
+	uint32_t at_barrier;
+	/* The warp that ran last */
+	unsigned int cursor;
+	uint8_t *shared;
+	uint32_t shared_capacity;
+	/* Its reason is set once the block has failed. */
+	struct drm_hmmgpu_error error;
+};
+
+/* A page of the address space or of an on-chip window. All zeros is an empty entry. */
+struct tlb_entry {
+	uint64_t page;
+	uint8_t *host;
+	/* For each kind of access, how many of the page's bytes allow it */
+	uint16_t limit[ACCESS_KINDS];
+	bool remote;
+	bool listed;
+	/* Remote sectors that are yet to be reported */
+	uint32_t sectors;
+};
+
+struct core {
+	/* All ones for each lane of @lanes, and zero for the others */
+	uint64_t select[LANES] LANE_ALIGNED;
+
+	/* The running path */
+	struct core_block *block;
+	struct warp *warp;
+	uint32_t lanes;
+	/* Those of them that the present instruction has parked */
+	uint32_t stuck;
+	/* What is left of the turn */
+	int work;
+
+	const struct core_mmu_ops *ops;
+	void *mmu;
+	/* Empty between quanta. @filled lists the entries in use. */
+	struct tlb_entry tlb[TLB_ENTRIES];
+	uint16_t filled[TLB_ENTRIES];
+	unsigned int filled_count;
+
+	/* A hash set of the remote sectors that the access numbered @access_count has counted */
+	uint64_t access_count;
+	struct {
+		uint64_t sector;
+		uint64_t access;
+	} counted[SECTOR_SLOTS];
+
+	/* Indexed by address but tagged by the instruction's bits, so that it cannot be stale */
+	struct insn decoded[DECODED_ENTRIES];
+};
+
+enum turn_end {
+	/* The work is used up, or the warp has no runnable lane left. */
+	TURN_OVER,
+	/* The warp did nothing but poll. */
+	TURN_SPINNING,
+	/* An access is parked, or the block has failed. */
+	TURN_STUCK,
+};
+
+/* Fail the block. The interpreter adds the program counter. */
+static inline void core_fail(struct core *core, enum drm_hmmgpu_failure reason,
+			     enum drm_hmmgpu_access access, uint64_t address)
+{
+	core->block->error = (struct drm_hmmgpu_error){
+		.reason = reason,
+		.access = access,
+		.address = address,
+	};
+}
+
+static inline bool core_has_failed(const struct core *core)
+{
+	return core->block->error.reason != DRM_HMMGPU_FAIL_NONE;
+}
+
+static inline enum rounding lane_rounding(const struct warp *warp, const struct insn *insn,
+					  unsigned int lane)
+{
+	if (insn->rounding != ROUND_DYNAMIC)
+		return insn->rounding;
+	return warp->has_frm & lane_bit(lane) ? warp->frm[lane] : ROUND_NEAREST_EVEN;
+}
+
+/* Give core->warp a turn. */
+enum turn_end core_run_warp(struct core *core);
+
+/*
+ * These execute an instruction on core->lanes. False means that the block has
+ * failed, or that the lanes in core->stuck are parked and the others are done.
+ */
+bool core_load(struct core *core, const struct insn *insn);
+bool core_store(struct core *core, const struct insn *insn);
+bool core_atomic(struct core *core, const struct insn *insn);
+
+/* Likewise, but false means an illegal instruction. */
+bool core_fp_rounded(struct core *core, const struct insn *insn);
+bool core_fp_exact(struct core *core, const struct insn *insn);
+bool core_csr(struct core *core, const struct insn *insn);
+
+#endif /* SIM_CORE_STATE_H */

@@ -1,0 +1,229 @@
+// SPDX-License-Identifier: MIT
+/*
+ * Loads and stores. A warp's lanes mostly name one address or consecutive ones,
+ * and those cases take one translation and vector moves.
+ */
+#include "address.h"
+#include "fp_format.h"
+
+enum pattern {
+	SCATTERED,
+	UNIFORM,
+	/* Every lane is active, and each follows the one before. */
+	CONSECUTIVE,
+};
+
+INLINE unsigned int transfer_size(enum transfer kind)
+{
+	return kind == TRANSFER_BOXED ? 4 : 1U << kind % 4;
+}
+
+/* From the low bytes of @value to what a load leaves in a register */
+INLINE uint64_t extend(uint64_t value, enum transfer kind)
+{
+	unsigned int spare = 64 - 8 * transfer_size(kind);
+
+	if (kind == TRANSFER_BOXED)
+		return box(value);
+	if (kind >= TRANSFER_BU)
+		return value << spare >> spare;
+	return (uint64_t)((int64_t)(value << spare) >> spare);
+}
+
+#define HOST_TYPE(bits) \
+	typedef uint##bits##_t host##bits __attribute__((aligned(1), may_alias))
+HOST_TYPE(16);
+HOST_TYPE(32);
+HOST_TYPE(64);
+
+/* Element @i of an array that may be misaligned */
+INLINE uint64_t host_load(const uint8_t *host, unsigned int i, enum transfer kind)
+{
+	switch (transfer_size(kind)) {
+	case 1:
+		return extend(host[i], kind);
+	case 2:
+		return extend(((const host16 *)host)[i], kind);
+	case 4:
+		return extend(((const host32 *)host)[i], kind);
+	default:
+		return ((const host64 *)host)[i];
+	}
+}
+
+INLINE void host_store(uint8_t *host, unsigned int i, enum transfer kind, uint64_t value)
+{
+	switch (transfer_size(kind)) {
+	case 1:
+		host[i] = value;
+		break;
+	case 2:
+		((host16 *)host)[i] = value;
+		break;
+	case 4:
+		((host32 *)host)[i] = value;
+		break;
+	default:
+		((host64 *)host)[i] = value;
+	}
+}
+
+INLINE enum pattern find_pattern(const struct core *core, const uint64_t *base, unsigned int size)
+{
+	uint64_t first = base[first_lane(core->lanes)], differs = 0;
+
+	if (core->lanes == ALL_LANES && base[1] == first + size) {
+		for_all_lanes(i)
+			differs |= base[i] ^ (first + (uint64_t)i * size);
+		return differs ? SCATTERED : CONSECUTIVE;
+	}
+	if (base[LANES - 1 - __builtin_clz(core->lanes)] != first)
+		return SCATTERED;
+	for_all_lanes(i)
+		differs |= (base[i] ^ first) & core->select[i];
+	return differs ? SCATTERED : UNIFORM;
+}
+
+/* The host's address of all that an instruction accesses, if the TLB has it in one page */
+INLINE uint8_t *locate_span(struct core *core, uint64_t address, unsigned int size,
+			    enum drm_hmmgpu_access access)
+{
+	struct tlb_entry *entry = tlb_find(core, address, size, access);
+
+	if (!entry)
+		return NULL;
+	if (entry->remote)
+		entry->sectors += (address % CORE_SECTOR_SIZE + size - 1) / CORE_SECTOR_SIZE + 1;
+	return tlb_host(entry, address);
+}
+
+INLINE bool load_vector(struct core *core, const struct insn *insn, enum transfer kind)
+{
+	const uint64_t *base = core->warp->reg[insn->rs1];
+	uint64_t address = base[first_lane(core->lanes)] + insn->imm;
+	uint64_t *rd = core->warp->reg[insn->rd], value;
+	unsigned int size = transfer_size(kind);
+	const uint8_t *host;
+
+	switch (find_pattern(core, base, size)) {
+	case CONSECUTIVE:
+		host = locate_span(core, address, LANES * size, DRM_HMMGPU_ACCESS_READ);
+		if (!host)
+			return false;
+		for_all_lanes(i)
+			rd[i] = host_load(host, i, kind);
+		return true;
+	case UNIFORM:
+		if (stack_has(core->warp, address, size)) {
+			const uint64_t *row = stack_row(core->warp, address);
+			uint64_t shift = address % STACK_WORD * 8;
+
+			for_all_lanes(i)
+				rd[i] = blend(core->select[i], extend(row[i] >> shift, kind), rd[i]);
+			return true;
+		}
+		host = locate_span(core, address, size, DRM_HMMGPU_ACCESS_READ);
+		if (!host)
+			return false;
+		value = host_load(host, 0, kind);
+		for_all_lanes(i)
+			rd[i] = blend(core->select[i], value, rd[i]);
+		return true;
+	default:
+		return false;
+	}
+}
+
+INLINE bool store_vector(struct core *core, const struct insn *insn, enum transfer kind)
+{
+	const uint64_t *base = core->warp->reg[insn->rs1], *source = core->warp->reg[insn->rs2];
+	uint64_t address = base[first_lane(core->lanes)] + insn->imm;
+	unsigned int size = transfer_size(kind);
+	enum pattern pattern = find_pattern(core, base, size);
+
+	if (pattern == CONSECUTIVE) {
+		uint8_t *host = locate_span(core, address, LANES * size, DRM_HMMGPU_ACCESS_WRITE);
+
+		if (!host)
+			return false;
+		for_all_lanes(i)
+			host_store(host, i, kind, source[i]);
+		return true;
+	}
+	if (pattern == UNIFORM && stack_has(core->warp, address, size)) {
+		uint64_t *row = stack_row(core->warp, address);
+		uint64_t shift = address % STACK_WORD * 8;
+		uint64_t bytes = UINT64_MAX >> (64 - 8 * size) << shift;
+
+		for_all_lanes(i)
+			row[i] = blend(core->select[i] & bytes, source[i] << shift, row[i]);
+		return true;
+	}
+	return false;
+}
+
+INLINE void transfer(struct core *core, const struct insn *insn, enum transfer kind,
+		     enum drm_hmmgpu_access access)
+{
+	bool store = access == DRM_HMMGPU_ACCESS_WRITE;
+	const uint64_t *base = core->warp->reg[insn->rs1];
+	uint64_t *data = core->warp->reg[store ? insn->rs2 : insn->rd];
+	unsigned int size = transfer_size(kind);
+	int64_t offset = insn->imm;
+
+	if (!few_lanes(core->lanes)) {
+		if (store ? store_vector(core, insn, kind) : load_vector(core, insn, kind))
+			return;
+		core->work -= WORK_SCATTERED;
+	}
+
+	for_each_lane(i, core->lanes) {
+		uint64_t address = base[i] + offset;
+		uint8_t *host = locate_quickly(core, i, address, size, access);
+
+		if (unlikely(!host)) {
+			uint64_t value = data[i];
+
+			if (core_access_slowly(core, i, address, size, access, &value) && !store)
+				data[i] = extend(value, kind);
+		} else if (store) {
+			host_store(host, 0, kind, data[i]);
+		} else {
+			data[i] = host_load(host, 0, kind);
+		}
+	}
+}
+
+/* Each kind gets its own copy of transfer(), with the size a constant. */
+#define TRANSFER_CASE(kind, access)						\
+	case kind:								\
+		transfer(core, insn, kind, DRM_HMMGPU_ACCESS_##access);		\
+		break
+
+VECTORISED bool core_load(struct core *core, const struct insn *insn)
+{
+	access_begin(core);
+	switch (insn->kind) {
+	TRANSFER_CASE(TRANSFER_B, READ);
+	TRANSFER_CASE(TRANSFER_H, READ);
+	TRANSFER_CASE(TRANSFER_W, READ);
+	TRANSFER_CASE(TRANSFER_D, READ);
+	TRANSFER_CASE(TRANSFER_BU, READ);
+	TRANSFER_CASE(TRANSFER_HU, READ);
+	TRANSFER_CASE(TRANSFER_WU, READ);
+	TRANSFER_CASE(TRANSFER_BOXED, READ);
+	}
+	return access_end(core);
+}
+
+VECTORISED bool core_store(struct core *core, const struct insn *insn)
+{
+	access_begin(core);
+	switch (insn->kind) {
+	TRANSFER_CASE(TRANSFER_B, WRITE);
+	TRANSFER_CASE(TRANSFER_H, WRITE);
+	TRANSFER_CASE(TRANSFER_W, WRITE);
+	TRANSFER_CASE(TRANSFER_D, WRITE);
+	}
+	return access_end(core);
+}

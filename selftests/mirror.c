@@ -22,8 +22,7 @@ FIXTURE_SETUP(mirror)
 	self->gpu = gpu_open(0);
 	self->buffer = map_pattern(SIZE, PATTERN(1));
 	if (variant->in_place)
-		MUST(hmmgpu_advise(self->gpu, self->buffer, SIZE,
-				   HMMGPU_ADVISE_SET_PREFERRED_LOCATION, HMMGPU_HOST));
+		keep_on_host(self->gpu, self->buffer, SIZE);
 }
 
 FIXTURE_TEARDOWN(mirror)

@@ -73,6 +73,17 @@ int gpu_ioctl(struct hmmgpu *gpu, unsigned long request, void *arg)
 	return ioctl(hmmgpu_fd(gpu), request, arg) ? -errno : 0;
 }
 
+void gpu_advise(struct hmmgpu *gpu, const void *addr, size_t size, enum hmmgpu_advice advice,
+		int location)
+{
+	MUST(hmmgpu_advise(gpu, addr, size, advice, location));
+}
+
+void keep_on_host(struct hmmgpu *gpu, const void *addr, size_t size)
+{
+	gpu_advise(gpu, addr, size, HMMGPU_ADVISE_SET_PREFERRED_LOCATION, HMMGPU_HOST);
+}
+
 static void note_failure(struct hmmgpu_stream *stream, int err)
 {
 	struct hmmgpu_error error;

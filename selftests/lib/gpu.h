@@ -20,6 +20,11 @@ char *gpu_alloc(struct hmmgpu *gpu, enum hmmgpu_memory kind, size_t size);
 /* Returns 0 or a negative errno. */
 int gpu_ioctl(struct hmmgpu *gpu, unsigned long request, void *arg);
 
+void gpu_advise(struct hmmgpu *gpu, const void *addr, size_t size, enum hmmgpu_advice advice,
+		int location);
+/* Make GPUs use the range in place. */
+void keep_on_host(struct hmmgpu *gpu, const void *addr, size_t size);
+
 /* These wait for the stream, and abort with the error if its work failed. */
 void stream_finish(struct hmmgpu_stream *stream);
 void gpu_finish(struct hmmgpu *gpu);

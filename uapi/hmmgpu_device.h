@@ -143,6 +143,9 @@ enum hmmgpu_dev_access {
  * @HMMGPU_DEV_STACK_OVERFLOW: A thread ran out of stack.
  * @HMMGPU_DEV_MISALIGNED: An atomic is not naturally aligned.
  * @HMMGPU_DEV_TRAP: The program trapped.
+ * @HMMGPU_DEV_WINDOW_UNMAPPED: An access missed the memory in an on-chip window.
+ * @HMMGPU_DEV_WINDOW_READ_ONLY: A write to the window of the arguments.
+ * @HMMGPU_DEV_WINDOW_NO_ACCESS: A fetch from an on-chip window.
  */
 enum hmmgpu_dev_status {
 	HMMGPU_DEV_OK,
@@ -159,6 +162,9 @@ enum hmmgpu_dev_status {
 	HMMGPU_DEV_STACK_OVERFLOW,
 	HMMGPU_DEV_MISALIGNED,
 	HMMGPU_DEV_TRAP,
+	HMMGPU_DEV_WINDOW_UNMAPPED,
+	HMMGPU_DEV_WINDOW_READ_ONLY,
+	HMMGPU_DEV_WINDOW_NO_ACCESS,
 };
 
 /**
@@ -267,7 +273,7 @@ struct hmmgpu_dev_counters {
  *	0. A new value of @enable clears it.
  * @ping: Written by the driver, followed by HMMGPU_DOORBELL_CONTROL.
  * @pong: Takes the value of @ping, without an interrupt, whatever jobs are doing.
- *	A device that does not answer is dead.
+ *	An enabled device that does not answer is dead.
  * @fault_drops: Grows after any &hmmgpu_dev_context_regs.fault_drops has, and
  *	HMMGPU_VECTOR_EVENT follows.
  * @clock: Grows with each job and replay, and after each hot report.
@@ -306,6 +312,7 @@ struct hmmgpu_dev_regs {
  * @HMMGPU_ADMIN_CREATE: Make @context, with the top level of its page table at the
  *	bus address @address. Its records carry @tag, which tells them from those of
  *	an earlier context with the same number. It inherits nothing from that one.
+ *	Submit jobs to it only once this is consumed.
  * @HMMGPU_ADMIN_DESTROY: Cancel the jobs of @context and free it. Once this is
  *	consumed, the device does not touch the page table again.
  * @HMMGPU_ADMIN_INVALIDATE: Drop the cached translations of @context from @address

@@ -1,0 +1,18 @@
+# SPDX-License-Identifier: MIT
+
+SIM_SOURCES := $(filter-out %/main.c,$(wildcard tools/sim/*.c))
+SIM_OBJS := $(call objects,$(SIM_SOURCES))
+SIM_CPPFLAGS := $(patsubst -I%,-isystem %,$(shell pkg-config --cflags json-c 2>/dev/null))
+SIM_LIBS := -ljson-c -lm
+
+$(SIM_OBJS): CPPFLAGS += $(SIM_CPPFLAGS)
+$(call objects,tools/sim/fixed.c): CFLAGS += -O3
+
+$(BIN)/hmmgpu-sim: LDLIBS += $(SIM_LIBS)
+$(BIN)/hmmgpu-sim: $(call objects,tools/sim/main.c) $(SIM_OBJS) $$(CORE_OBJS)
+	$(LINK)
+
+PROGRAMS += $(BIN)/hmmgpu-sim
+INSTALL_FILES += $(BIN)/hmmgpu-sim:$(BINDIR)
+TIDY_SOURCES += $(wildcard tools/sim/*.c)
+TIDY_FLAGS += $(SIM_CPPFLAGS)

@@ -1,0 +1,127 @@
+// SPDX-License-Identifier: MIT
+#include <stdlib.h>
+
+#include "context.h"
+#include "device.h"
+#include "job.h"
+
+_Static_assert(HMMGPU_DEV_HOT_BYTES <= CHUNK_BYTES, "a count shares a word with its block");
+
+enum hmmgpu_dev_status context_create(struct device *device, uint16_t number, uint32_t tag,
+				      uint64_t root)
+{
+	struct context *context;
+
+	if (number >= HMMGPU_DEV_MAX_CONTEXTS || device->contexts[number])
+		return HMMGPU_DEV_BAD_CONTEXT;
+	if (page_offset(root))
+		return HMMGPU_DEV_BAD_COMMAND;
+	context = calloc(1, sizeof(*context));
+	if (!context)
+		return HMMGPU_DEV_NO_RESOURCES;
+
+	context->device = device;
+	context->regs = &device->regs->contexts[number];
+	context->number = number;
+	context->tag = tag;
+	context->fault_round = 1;
+	context->mmu.device = device;
+	context->mmu.root = root;
+	TAILQ_INIT(&context->jobs);
+	TAILQ_INIT(&context->ready_jobs);
+	shared_store(&context->regs->remote_bytes, 0);
+	shared_store(&context->regs->replayed, 0);
+	shared_store(&context->regs->fault_drops, 0);
+	device->contexts[number] = context;
+	return HMMGPU_DEV_OK;
+}
+
+static void cancel(struct job *job)
+{
+	job_end(job, &(struct job_failure) { .status = HMMGPU_DEV_CANCELLED });
+}
+
+void context_destroy(struct context *context)
+{
+	struct job *job, *next;
+
+	scheduler_hold(context);
+	for (job = TAILQ_FIRST(&context->jobs); job; job = next) {
+		next = TAILQ_NEXT(job, link);
+		cancel(job);
+	}
+	context->device->contexts[context->number] = NULL;
+	free(context);
+}
+
+void context_cancel(struct context *context, uint64_t id)
+{
+	struct job *job, *next;
+
+	for (job = TAILQ_FIRST(&context->jobs); job; job = next) {
+		next = TAILQ_NEXT(job, link);
+		if (job->completion.id == id)
+			cancel(job);
+	}
+}
+
+void context_invalidate(struct context *context, uint64_t first, uint64_t last)
+{
+	scheduler_hold(context);
+	mmu_invalidate(&context->mmu, first, last);
+	scheduler_release(context);
+}
+
+void context_refuse(struct context *context, uint64_t address, enum hmmgpu_dev_access access,
+		    uint64_t serial, uint32_t reason)
+{
+	struct job *job, *next;
+
+	scheduler_hold(context);
+	context->fault_round++;
+	for (job = TAILQ_FIRST(&context->jobs); job; job = next) {
+		next = TAILQ_NEXT(job, link);
+		job_refuse(job, address, access, serial, reason);
+	}
+	scheduler_release(context);
+}
+
+static void publish_ticket(struct context *context)
+{
+	if (context->retries || !context->ticket)
+		return;
+	__atomic_store_n(&context->regs->replayed, context->ticket, __ATOMIC_SEQ_CST);
+	context->ticket = 0;
+	ring_wake_driver(&context->device->rings[HMMGPU_RING_ADMIN]);
+}
+
+void context_replay(struct context *context, uint64_t ticket)
+{
+	shared_add(&context->device->regs->clock, 1);
+	context->fault_round++;
+	for (struct job *job = TAILQ_FIRST(&context->jobs); job; job = TAILQ_NEXT(job, link))
+		job_replay(job);
+	if (ticket)
+		context->ticket = ticket;
+	publish_ticket(context);
+}
+
+void context_retry_ended(struct context *context)
+{
+	context->retries--;
+	publish_ticket(context);
+}
+
+/* A counter holds a block's address and its bytes. Another block displaces both. */
+uint64_t context_heat(struct context *context, uint64_t address, uint64_t bytes)
+{
+	uint64_t *counter = &context->heat[address / CHUNK_BYTES % ARRAY_SIZE(context->heat)];
+	const uint64_t block = address & ~(CHUNK_BYTES - 1);
+	uint64_t seen = shared_load(counter);
+	uint64_t total;
+
+	do {
+		total = bytes + (seen - block < CHUNK_BYTES ? seen - block : 0);
+	} while (!shared_swap(counter, &seen, block + total % HMMGPU_DEV_HOT_BYTES));
+	return total / HMMGPU_DEV_HOT_BYTES;
+}

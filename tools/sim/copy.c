@@ -1,0 +1,97 @@
+// SPDX-License-Identifier: MIT
+#include <string.h>
+
+#include "aperture.h"
+#include "copy.h"
+#include "device.h"
+
+#define CHUNK_PAGES	(CHUNK_BYTES / PAGE_BYTES)
+
+static bool is_valid(const struct hmmgpu_dev_copy *copy)
+{
+	return copy->pages && copy->pages <= CHUNK_PAGES && !page_offset(copy->dst | copy->src) &&
+	       copy->dst_aperture < HMMGPU_DEV_APERTURE_ZERO &&
+	       copy->src_aperture <= HMMGPU_DEV_APERTURE_ZERO &&
+	       (copy->dst_aperture == HMMGPU_DEV_APERTURE_LOCAL ||
+		copy->src_aperture == HMMGPU_DEV_APERTURE_LOCAL);
+}
+
+static enum hmmgpu_dev_status copy_page(struct device *device, struct physical dst,
+					struct physical src)
+{
+	enum hmmgpu_dev_status status;
+	struct resolved to, from;
+
+	status = aperture_resolve(device, dst, BUS_WRITE, &to);
+	if (status)
+		return status;
+	if (src.aperture == HMMGPU_DEV_APERTURE_ZERO) {
+		memset(to.host, 0, PAGE_BYTES);
+		return HMMGPU_DEV_OK;
+	}
+	status = aperture_resolve(device, src, BUS_READ, &from);
+	if (!status)
+		memmove(to.host, from.host, PAGE_BYTES);
+	return status;
+}
+
+static void count_traffic(struct device *device, const struct hmmgpu_dev_copy *copy, uint64_t bytes)
+{
+	struct hmmgpu_dev_counters *counters = &device->regs->counters;
+
+	if (copy->src_aperture == HMMGPU_DEV_APERTURE_SYSTEM)
+		shared_add(&counters->to_device, bytes);
+	else if (copy->dst_aperture == HMMGPU_DEV_APERTURE_SYSTEM)
+		shared_add(&counters->to_host, bytes);
+	else if (copy->src_aperture == HMMGPU_DEV_APERTURE_PEER ||
+		 copy->dst_aperture == HMMGPU_DEV_APERTURE_PEER)
+		shared_add(&counters->peer, bytes);
+}
+
+static enum hmmgpu_dev_status execute(struct device *device, const struct hmmgpu_dev_copy *copy)
+{
+	struct physical dst = { copy->dst_aperture, copy->dst_peer, copy->dst };
+	struct physical src = { copy->src_aperture, copy->src_peer, copy->src };
+	enum hmmgpu_dev_status status = HMMGPU_DEV_OK;
+	unsigned int done;
+
+	if (!is_valid(copy))
+		return HMMGPU_DEV_BAD_COMMAND;
+	if (switch_fires(&device->switches.failed_copies))
+		return HMMGPU_DEV_COPY_FAILED;
+
+	device_begin_access(device);
+	device_unlock(device);
+	for (done = 0; done < copy->pages; done++) {
+		status = device_enabled(device) ? copy_page(device, dst, src) :
+						  HMMGPU_DEV_COPY_FAILED;
+		if (status)
+			break;
+		dst.address += PAGE_BYTES;
+		src.address += PAGE_BYTES;
+	}
+	count_traffic(device, copy, done * PAGE_BYTES);
+	device_lock(device);
+	device_end_access(device);
+	return status;
+}
+
+int copy_step(struct device *device)
+{
+	struct ring *ring = &device->rings[HMMGPU_RING_COPY];
+	struct hmmgpu_dev_copy copy;
+	uint64_t pages = 0;
+
+	/* A batch ends after a chunk's worth, so that its owner need not wait for later ones. */
+	while (pages < CHUNK_PAGES && ring_peek(ring, &copy)) {
+		ring_set_status(ring, offsetof(struct hmmgpu_dev_copy, status),
+				execute(device, &copy));
+		ring_consume(ring);
+		pages += MAX(copy.pages, 1);
+	}
+	if (pages) {
+		ring_wake_driver(ring);
+		device_send_interrupts(device);
+	}
+	return pages < CHUNK_PAGES ? -1 : 0;
+}

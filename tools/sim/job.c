@@ -1,0 +1,287 @@
+// SPDX-License-Identifier: MIT
+#include <stdlib.h>
+
+#include "context.h"
+#include "core/core.h"
+#include "device.h"
+#include "fixed.h"
+#include "job.h"
+#include "launch.h"
+
+/*
+ * Resident warps. A job can always have the first number, and the second while the
+ * device is below its own limit. If all of those then only poll, they may be waiting
+ * for blocks that have not begun, so the job's limit doubles, up to the third.
+ */
+#define JOB_WARPS_ASSURED	128
+#define JOB_WARPS_USUAL		512
+#define JOB_WARPS_MAX		4096
+#define DEVICE_WARPS		8192
+
+#define MAX_SPARE_TASKS		128
+
+static struct scheduler *scheduler_of(const struct job *job)
+{
+	return &job->context->device->scheduler;
+}
+
+void job_free(struct job *job)
+{
+	free(job->program);
+	free(job);
+}
+
+void task_free(struct task *task)
+{
+	core_block_destroy(task->block);
+	free(task);
+}
+
+static enum hmmgpu_dev_status prepare(struct job *job, const struct hmmgpu_dev_job *command)
+{
+	if (!job->context)
+		return HMMGPU_DEV_BAD_CONTEXT;
+	job->completion.tag = job->context->tag;
+	if (job->context->job_count == HMMGPU_DEV_MAX_JOBS)
+		return HMMGPU_DEV_NO_RESOURCES;
+	if (command->opcode == HMMGPU_JOB_LAUNCH)
+		return launch_prepare(job, command);
+	return fixed_prepare(job, command);
+}
+
+bool job_submit(struct device *device, const struct hmmgpu_dev_job *command)
+{
+	struct job *job = calloc(1, sizeof(*job));
+
+	if (!job)
+		return false;
+	if (command->context < HMMGPU_DEV_MAX_CONTEXTS)
+		job->context = device->contexts[command->context];
+	job->completion.context = command->context;
+	job->completion.id = command->id;
+	job->completion.status = prepare(job, command);
+	if (job->completion.status) {
+		report_completion(device, job);
+		return true;
+	}
+
+	job->warp_limit = JOB_WARPS_USUAL;
+	TAILQ_INIT(&job->queue);
+	TAILQ_INSERT_TAIL(&job->context->jobs, job, link);
+	job->context->job_count++;
+	shared_add(&device->regs->clock, 1);
+	scheduler_offer(job);
+	return true;
+}
+
+static bool can_start_task(const struct job *job)
+{
+	unsigned int warps = (job->resident + 1) * job->task_warps;
+
+	if (job->started == job->task_total)
+		return false;
+	return warps <= JOB_WARPS_ASSURED ||
+	       (warps <= job->warp_limit &&
+		scheduler_of(job)->resident_warps + job->task_warps <= DEVICE_WARPS);
+}
+
+static struct task *start_task(struct job *job)
+{
+	struct scheduler *scheduler = scheduler_of(job);
+	struct task *task = LIST_FIRST(&scheduler->spare_tasks);
+
+	if (task) {
+		LIST_REMOVE(task, link);
+		scheduler->spare_count--;
+	} else {
+		task = calloc(1, sizeof(*task));
+		if (!task)
+			return NULL;
+	}
+	*task = (struct task) {
+		.job = job,
+		.state = TASK_RUNNING,
+		.fresh = true,
+		.index = job->started++,
+		.block = task->block,
+	};
+	LIST_INSERT_HEAD(&job->tasks, task, link);
+	job->resident++;
+	scheduler->resident_tasks++;
+	scheduler->resident_warps += job->task_warps;
+	return task;
+}
+
+static void drop_task(struct task *task)
+{
+	struct job *job = task->job;
+	struct scheduler *scheduler = scheduler_of(job);
+
+	if (task->state == TASK_QUEUED)
+		TAILQ_REMOVE(&job->queue, task, queue_link);
+	if (task->retry)
+		context_retry_ended(job->context);
+	LIST_REMOVE(task, link);
+	job->resident--;
+	scheduler->resident_tasks--;
+	scheduler->resident_warps -= job->task_warps;
+
+	if (scheduler->spare_count == MAX_SPARE_TASKS) {
+		task_free(task);
+		return;
+	}
+	LIST_INSERT_HEAD(&scheduler->spare_tasks, task, link);
+	scheduler->spare_count++;
+}
+
+/* A retry goes first: the driver may be keeping the CPU off a page until it is over. */
+static void queue_task(struct task *task)
+{
+	struct job *job = task->job;
+	struct task *before = TAILQ_FIRST(&job->queue);
+
+	while (task->retry && before && before->retry)
+		before = TAILQ_NEXT(before, queue_link);
+	if (task->retry && before)
+		TAILQ_INSERT_BEFORE(before, task, queue_link);
+	else
+		TAILQ_INSERT_TAIL(&job->queue, task, queue_link);
+	task->state = TASK_QUEUED;
+}
+
+static void retry_task(struct task *task)
+{
+	struct job *job = task->job;
+
+	if (task->retry)
+		return;
+	task->retry = true;
+	job->context->retries++;
+	if (task->state == TASK_RUNNING)
+		return;
+	if (task->state == TASK_QUEUED)
+		TAILQ_REMOVE(&job->queue, task, queue_link);
+	/* The tasks are listed newest first, so the oldest ends up in front. */
+	TAILQ_INSERT_HEAD(&job->queue, task, queue_link);
+	task->state = TASK_QUEUED;
+	scheduler_offer(job);
+}
+
+static void retire(struct job *job)
+{
+	struct context *context = job->context;
+
+	scheduler_withdraw(job);
+	TAILQ_REMOVE(&context->jobs, job, link);
+	context->job_count--;
+	report_completion(context->device, job);
+}
+
+void job_end(struct job *job, const struct job_failure *failure)
+{
+	struct task *task, *next;
+
+	if (!job->ending) {
+		job->ending = true;
+		job->completion.status = failure->status;
+		job->completion.access = failure->access;
+		job->completion.reason = failure->reason;
+		job->completion.address = failure->address;
+		job->completion.pc = failure->pc;
+	}
+	for (task = LIST_FIRST(&job->tasks); task; task = next) {
+		next = LIST_NEXT(task, link);
+		if (task->state != TASK_RUNNING)
+			drop_task(task);
+	}
+	if (!job->resident)
+		retire(job);
+}
+
+void job_replay(struct job *job)
+{
+	/* A running task may have missed the new mapping, and not yet have said so. */
+	for (struct task *task = LIST_FIRST(&job->tasks); task; task = LIST_NEXT(task, link))
+		if (task->faulted || task->state == TASK_RUNNING)
+			retry_task(task);
+}
+
+void job_refuse(struct job *job, uint64_t address, enum hmmgpu_dev_access access, uint64_t serial,
+		uint32_t reason)
+{
+	struct job_failure failure = { .status = HMMGPU_DEV_REFUSED, .reason = reason };
+
+	for (struct task *task = LIST_FIRST(&job->tasks); task; task = LIST_NEXT(task, link)) {
+		if (job->ops->find_fault(task, address, access, serial, &failure)) {
+			job_end(job, &failure);
+			return;
+		}
+		/* A later access may have relied on the refused record, and needs its own. */
+		if (job->ops->find_fault(task, address, access, UINT64_MAX, &failure))
+			retry_task(task);
+	}
+}
+
+bool job_has_work(const struct job *job)
+{
+	return !job->ending && (!TAILQ_EMPTY(&job->queue) || can_start_task(job));
+}
+
+/*
+ * New blocks come before old ones, so that all resident blocks advance together as
+ * they do on a GPU. A grid that strides over an array then sweeps it only once.
+ */
+struct task *job_take_task(struct job *job)
+{
+	struct task *task = TAILQ_FIRST(&job->queue);
+	struct task *fresh = NULL;
+
+	if (!job_has_work(job))
+		return NULL;
+	if (!(task && task->retry) && can_start_task(job))
+		fresh = start_task(job);
+	if (fresh)
+		return fresh;
+
+	if (task) {
+		TAILQ_REMOVE(&job->queue, task, queue_link);
+		task->state = TASK_RUNNING;
+	} else {
+		job_end(job, &(struct job_failure) { .status = HMMGPU_DEV_NO_RESOURCES });
+	}
+	return task;
+}
+
+static void note_spinning(struct job *job, bool spinning)
+{
+	job->spins = spinning ? job->spins + 1 : 0;
+	if (job->spins > 2 * job->resident) {
+		job->spins = 0;
+		job->warp_limit = MIN(2 * job->warp_limit, JOB_WARPS_MAX);
+	}
+}
+
+void job_put_task(struct task *task, enum task_outcome outcome, const struct job_failure *failure)
+{
+	struct job *job = task->job;
+
+	task->fresh = false;
+	if (job->ending || outcome == OUTCOME_FAILED) {
+		drop_task(task);
+		job_end(job, failure);
+		return;
+	}
+
+	note_spinning(job, outcome == OUTCOME_SPINNING);
+	if (outcome == OUTCOME_DONE)
+		drop_task(task);
+	else if (outcome == OUTCOME_PARKED && !task->retry)
+		task->state = TASK_PARKED;
+	else
+		queue_task(task);
+
+	if (!job->resident && job->started == job->task_total)
+		retire(job);
+	else
+		scheduler_offer(job);
+}

@@ -1,0 +1,147 @@
+// SPDX-License-Identifier: MIT
+/* The seam between jobs and the compute core */
+#include <stdlib.h>
+
+#include "context.h"
+#include "core/core.h"
+#include "device.h"
+#include "launch.h"
+#include "quantum.h"
+
+#define SAME_ACCESS(kind) ((int)DRM_HMMGPU_ACCESS_##kind == (int)HMMGPU_DEV_ACCESS_##kind)
+
+_Static_assert(SAME_ACCESS(READ) && SAME_ACCESS(WRITE) && SAME_ACCESS(ATOMIC) && SAME_ACCESS(FETCH),
+	       "the core and the device number accesses alike");
+
+static bool translate(void *quantum, uint64_t address, enum drm_hmmgpu_access access,
+		      struct core_page *page)
+{
+	struct translation found;
+
+	if (!quantum_translate(quantum, address, (enum hmmgpu_dev_access)access, &found))
+		return false;
+	*page = (struct core_page) { .host = found.host, .may = found.may, .remote = found.remote };
+	return true;
+}
+
+static uint64_t fault(void *quantum, uint64_t address, enum drm_hmmgpu_access access,
+		      uint64_t serial)
+{
+	return quantum_fault(quantum, address, (enum hmmgpu_dev_access)access, serial);
+}
+
+static void remote(void *quantum, uint64_t address, uint64_t bytes)
+{
+	quantum_count_remote(quantum, address, bytes);
+}
+
+static const struct core_mmu_ops mmu_ops = {
+	.translate = translate,
+	.fault = fault,
+	.remote = remote,
+};
+
+static void locate_failure(struct job_failure *failure, const struct drm_hmmgpu_error *error)
+{
+	failure->access = error->access;
+	failure->address = error->address;
+	failure->pc = error->pc;
+}
+
+static enum hmmgpu_dev_status status_of(enum drm_hmmgpu_failure reason)
+{
+	switch (reason) {
+	case DRM_HMMGPU_FAIL_ILLEGAL_INSTRUCTION:
+		return HMMGPU_DEV_ILLEGAL_INSTRUCTION;
+	case DRM_HMMGPU_FAIL_STACK_OVERFLOW:
+		return HMMGPU_DEV_STACK_OVERFLOW;
+	case DRM_HMMGPU_FAIL_MISALIGNED:
+		return HMMGPU_DEV_MISALIGNED;
+	case DRM_HMMGPU_FAIL_NO_MEMORY:
+		return HMMGPU_DEV_NO_RESOURCES;
+	case DRM_HMMGPU_FAIL_UNMAPPED:
+		return HMMGPU_DEV_WINDOW_UNMAPPED;
+	case DRM_HMMGPU_FAIL_READ_ONLY:
+		return HMMGPU_DEV_WINDOW_READ_ONLY;
+	case DRM_HMMGPU_FAIL_NO_ACCESS:
+		return HMMGPU_DEV_WINDOW_NO_ACCESS;
+	default:
+		return HMMGPU_DEV_TRAP;
+	}
+}
+
+static bool start_block(struct task *task)
+{
+	if (!task->block)
+		task->block = core_block_create();
+	return task->block && core_block_start(task->block, task->job->program, task->index);
+}
+
+static enum task_outcome launch_run(struct quantum *quantum)
+{
+	struct task *task = quantum->task;
+	struct drm_hmmgpu_error error = {};
+
+	if (task->fresh && !start_block(task)) {
+		quantum->failure.status = HMMGPU_DEV_NO_RESOURCES;
+		return OUTCOME_FAILED;
+	}
+	if (quantum->retry)
+		core_block_replay(task->block);
+
+	switch (core_run(quantum->core, task->block, &mmu_ops, quantum, QUANTUM_NS, &error)) {
+	case CORE_DONE:
+		return OUTCOME_DONE;
+	case CORE_YIELD:
+		return OUTCOME_YIELD;
+	case CORE_SPINNING:
+		return OUTCOME_SPINNING;
+	case CORE_PARKED:
+		return OUTCOME_PARKED;
+	case CORE_FAILED:
+		break;
+	}
+	quantum->failure.status = status_of(error.reason);
+	locate_failure(&quantum->failure, &error);
+	return OUTCOME_FAILED;
+}
+
+static bool launch_find_fault(const struct task *task, uint64_t address,
+			      enum hmmgpu_dev_access access, uint64_t serial,
+			      struct job_failure *failure)
+{
+	struct drm_hmmgpu_error error;
+
+	if (!core_block_find_fault(task->block, address, (enum drm_hmmgpu_access)access, serial,
+				   &error))
+		return false;
+	locate_failure(failure, &error);
+	return true;
+}
+
+static const struct job_ops launch_ops = {
+	.run = launch_run,
+	.find_fault = launch_find_fault,
+};
+
+enum hmmgpu_dev_status launch_prepare(struct job *job, const struct hmmgpu_dev_job *command)
+{
+	uint64_t descriptor[HMMGPU_DEV_MAX_LAUNCH_SIZE / sizeof(uint64_t)];
+	struct core_launch *launch;
+
+	if (command->size > sizeof(descriptor))
+		return HMMGPU_DEV_BAD_LAUNCH;
+	if (!bus_read(&job->context->device->bus, command->src, descriptor, command->size))
+		return HMMGPU_DEV_BUS_ERROR;
+	launch = malloc(sizeof(*launch));
+	if (!launch)
+		return HMMGPU_DEV_NO_RESOURCES;
+	job->program = launch;
+	if (!core_launch_init(launch, descriptor, command->size))
+		return HMMGPU_DEV_BAD_LAUNCH;
+
+	job->ops = &launch_ops;
+	job->task_total = launch->blocks;
+	job->task_warps = howmany(launch->block_threads, HMMGPU_WARP_SIZE);
+	return HMMGPU_DEV_OK;
+}

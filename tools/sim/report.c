@@ -1,0 +1,114 @@
+// SPDX-License-Identifier: MIT
+#include "context.h"
+#include "device.h"
+#include "job.h"
+
+#define FAULT_BATCH_NS	(200 * NS_PER_US)
+#define HOT_BATCH_NS	(1000 * NS_PER_US)
+
+void reports_init(struct reports *reports)
+{
+	*reports = (struct reports) {};
+	TAILQ_INIT(&reports->ended);
+}
+
+void reports_discard(struct reports *reports)
+{
+	struct job *job, *next;
+
+	for (job = TAILQ_FIRST(&reports->ended); job; job = next) {
+		next = TAILQ_NEXT(job, link);
+		job_free(job);
+	}
+	reports_init(reports);
+}
+
+static void announce_within(struct reports *reports, uint64_t delay)
+{
+	uint64_t due = now_ns() + delay;
+
+	if (!reports->due || due < reports->due)
+		reports->due = due;
+}
+
+void report_announce(struct device *device, bool batch_over)
+{
+	struct reports *reports = &device->reports;
+
+	if (reports->due && (batch_over || now_ns() >= reports->due)) {
+		reports->due = 0;
+		device_raise(device, HMMGPU_VECTOR_EVENT);
+	}
+}
+
+void report_fault(struct context *context, uint64_t address, enum hmmgpu_dev_access access,
+		  uint64_t serial)
+{
+	const struct hmmgpu_dev_fault record = {
+		.access = access,
+		.context = context->number,
+		.tag = context->tag,
+		.address = address,
+		.serial = serial,
+	};
+	const uint64_t key = page_start(address) | access;
+	struct sent_fault *sent =
+		&context->sent[(address / PAGE_BYTES * 4 + access) % ARRAY_SIZE(context->sent)];
+	struct device *device = context->device;
+
+	if (sent->key == key && sent->round == context->fault_round)
+		return;
+
+	if (ring_produce(&device->rings[HMMGPU_RING_FAULT], &record,
+			 device->switches.fault_ring_entries)) {
+		*sent = (struct sent_fault) { .key = key, .round = context->fault_round };
+	} else {
+		shared_add(&context->regs->fault_drops, 1);
+		shared_add(&device->regs->fault_drops, 1);
+	}
+	announce_within(&device->reports, FAULT_BATCH_NS);
+}
+
+void report_hot(struct context *context, uint64_t address)
+{
+	struct device *device = context->device;
+	const struct hmmgpu_dev_hot record = {
+		.context = context->number,
+		.tag = context->tag,
+		.address = address,
+		.clock = shared_add(&device->regs->clock, 1),
+	};
+
+	if (ring_produce(&device->rings[HMMGPU_RING_HOT], &record, 0))
+		announce_within(&device->reports, HOT_BATCH_NS);
+}
+
+void report_backlog(struct device *device)
+{
+	struct reports *reports = &device->reports;
+	struct job *job, *next;
+
+	for (job = TAILQ_FIRST(&reports->ended); job; job = next) {
+		if (!ring_produce(&device->rings[HMMGPU_RING_COMPLETION], &job->completion, 0))
+			break;
+		next = TAILQ_NEXT(job, link);
+		TAILQ_REMOVE(&reports->ended, job, link);
+		reports->ended_count--;
+		job_free(job);
+		reports->due = 0;
+		device_raise(device, HMMGPU_VECTOR_EVENT);
+	}
+}
+
+void report_completion(struct device *device, struct job *job)
+{
+	struct reports *reports = &device->reports;
+	bool was_stalled = reports->ended_count;
+
+	TAILQ_INSERT_TAIL(&reports->ended, job, link);
+	reports->ended_count++;
+	report_backlog(device);
+	/* The front end watches for room from now on. */
+	if (reports->ended_count && !was_stalled)
+		device_ring_doorbell(device, HMMGPU_DOORBELL_CONTROL);
+}

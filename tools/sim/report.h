@@ -1,0 +1,38 @@
+/* SPDX-License-Identifier: MIT */
+#ifndef SIM_REPORT_H
+#define SIM_REPORT_H
+
+#include "util.h"
+
+/*
+ * What the device tells the driver: faults, hot blocks and completions. Records are
+ * published at once, but the interrupt for the first two waits for more to come.
+ * All calls need the device's lock.
+ */
+
+struct context;
+struct device;
+struct job;
+
+struct reports {
+	/* When the interrupt for published records is due, or 0 */
+	uint64_t due;
+	/* Jobs that have ended, and wait for room in the completion ring */
+	TAILQ_HEAD(, job) ended;
+	unsigned int ended_count;
+};
+
+void reports_init(struct reports *reports);
+void reports_discard(struct reports *reports);
+
+void report_fault(struct context *context, uint64_t address, enum hmmgpu_dev_access access,
+		  uint64_t serial);
+void report_hot(struct context *context, uint64_t address);
+/* It takes over @job, which belongs to no context any more. */
+void report_completion(struct device *device, struct job *job);
+/* Publish the completions that there is room for. */
+void report_backlog(struct device *device);
+/* Raise the interrupt if it is due or, with @batch_over, owed at all. */
+void report_announce(struct device *device, bool batch_over);
+
+#endif /* SIM_REPORT_H */

@@ -1,0 +1,58 @@
+/* SPDX-License-Identifier: MIT */
+#ifndef SIM_SCHEDULER_H
+#define SIM_SCHEDULER_H
+
+#include <pthread.h>
+
+#include "util.h"
+
+/*
+ * Workers take turns among the contexts, within a context among its jobs, and within
+ * a job among its tasks. The device's lock covers all of it.
+ */
+
+struct context;
+struct core;
+struct device;
+struct job;
+
+struct scheduler {
+	TAILQ_HEAD(, context) ready;
+	/* Idle workers wait here. */
+	pthread_cond_t work;
+	/* The front end waits here for quanta to end. */
+	pthread_cond_t quantum_ended;
+	unsigned int running;
+	bool paused;
+
+	unsigned int resident_tasks;
+	unsigned int resident_warps;
+	LIST_HEAD(, task) spare_tasks;
+	unsigned int spare_count;
+
+	/* How many quanta in a row only polled memory, and since when all have */
+	unsigned int spins;
+	uint64_t spinning_since;
+};
+
+void scheduler_init(struct scheduler *scheduler);
+/* There may be no context. */
+void scheduler_reset(struct scheduler *scheduler);
+
+/* Give a job turns if it has work, or give it none any more. */
+void scheduler_offer(struct job *job);
+void scheduler_withdraw(struct job *job);
+/* Wake a worker if anything is ready. */
+void scheduler_wake(struct scheduler *scheduler);
+
+/* Start no more quanta, and wait for those that run. That drops the lock. */
+void scheduler_hold(struct context *context);
+void scheduler_release(struct context *context);
+void scheduler_pause(struct device *device);
+void scheduler_resume(struct device *device);
+
+/* Run one quantum, dropping the lock meanwhile. False if nothing is ready. */
+bool scheduler_step(struct device *device, struct core *core);
+void *scheduler_thread(void *device);
+
+#endif /* SIM_SCHEDULER_H */

@@ -1,0 +1,33 @@
+# SPDX-License-Identifier: MIT
+
+core_tests := tools/sim/core/tests
+core_out := $(BUILD)/$(core_tests)
+core_image := $(core_out)/image
+core_rig := $(call objects,$(core_tests)/rig.c) $(CORE_OBJS)
+core_unit_tests := $(addprefix $(core_out)/,differential)
+core_test_sources := $(filter-out %.gpu.c,$(wildcard $(core_tests)/*.c))
+CORE_BENCH := $(core_out)/bench
+
+$(core_image).elf: $(addprefix $(core_tests)/,image.ld trial.S kernels.gpu.c image.h merge.h) \
+		   uapi/hmmgpu_launch.h
+	$(call show,GPU-CC) riscv64-unknown-elf-gcc -O2 -Wall -Wextra -Werror -march=rv64gc \
+		-mabi=lp64d -mcmodel=medany -mno-relax -fsigned-char -ffreestanding -nostdlib \
+		-Iuapi -T $< -o $@ $(filter %.S %.c,$^)
+
+$(core_image).bin: $(core_image).elf
+	$(call show,OBJCOPY) riscv64-unknown-elf-objcopy -O binary $< $@
+
+$(call objects,$(core_test_sources)): CPPFLAGS += -DCORE_IMAGE='"$(core_image)"'
+$(call objects,$(core_tests)/rig.c): $(core_image).bin
+# The benchmark's reference is the scalar loop.
+$(call objects,$(core_tests)/bench.c): CFLAGS += -fno-tree-vectorize
+
+$(core_out)/differential: $(call objects,$(core_tests)/generate.c)
+$(core_unit_tests): LDLIBS += -lcmocka
+$(core_unit_tests) $(CORE_BENCH): $(core_out)/%: $(call objects,$(core_tests)/%.c) $(core_rig)
+	$(LINK) -lm
+
+UNIT_TESTS += $(core_unit_tests)
+BENCH += $(CORE_BENCH)
+TIDY_SOURCES += $(core_test_sources)
+TIDY_FLAGS += -DCORE_IMAGE='"$(core_image)"'

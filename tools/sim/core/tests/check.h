@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: MIT */
+#ifndef SIM_CORE_TESTS_CHECK_H
+#define SIM_CORE_TESTS_CHECK_H
+
+/* cmocka, with a rig as each test's state */
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include <cmocka.h>
+
+#include "rig.h"
+
+#define ARRAY_SIZE(array)	(sizeof(array) / sizeof((array)[0]))
+#define RIG_TEST(test)		cmocka_unit_test_setup_teardown(test, rig_setup, rig_teardown)
+
+static inline int rig_setup(void **state)
+{
+	*state = rig_create();
+	return 0;
+}
+
+static inline int rig_teardown(void **state)
+{
+	rig_destroy(*state);
+	return 0;
+}
+
+#endif /* SIM_CORE_TESTS_CHECK_H */

@@ -1,0 +1,57 @@
+/* SPDX-License-Identifier: MIT */
+#ifndef SIM_CORE_TESTS_IMAGE_H
+#define SIM_CORE_TESTS_IMAGE_H
+
+/* What the host's test programs and their RISC-V image agree on. */
+
+#define IMAGE_BASE	0x10000
+/* Free addresses that both the rig and qemu-riscv64 can map */
+#define TRIAL_BASE	0x20000000
+
+/* Offsets in struct trial and struct trial_lane */
+#define TRIAL_CODE_SIZE		0x4000
+#define TRIAL_COMMON		(TRIAL_CODE_SIZE + 0x1000 - 0x200)
+#define TRIAL_LANES		(TRIAL_CODE_SIZE + 0x2000)
+#define TRIAL_LANE_SIZE		0x1808
+#define TRIAL_SIZE		(TRIAL_LANES + 32 * TRIAL_LANE_SIZE)
+#define LANE_X			0x000
+#define LANE_F			0x100
+#define LANE_FCSR		0x200
+#define LANE_STACK		0x208
+#define LANE_STACK_SIZE		0x200
+#define LANE_SCRATCH		0x408
+#define LANE_LOG		0x1008
+
+#ifndef __ASSEMBLER__
+#include <stdint.h>
+
+/* The image starts with the addresses of these. */
+#define KERNELS(X)									\
+	X(trial) X(saxpy) X(histogram) X(merge) X(indices) X(reverse) X(ticket_lock)	\
+	X(swap_lock) X(counting_lock) X(recurse) X(gather) X(scatter) X(count)		\
+	X(wait_for_flag) X(reconverge) X(soil_memory) X(inspect_memory)
+
+#define KERNEL_ID(name) KERNEL_##name,
+enum kernel { KERNELS(KERNEL_ID) KERNEL_COUNT };
+
+/* Every kernel takes these, and uses what it needs. */
+struct kernel_args {
+	void *in;
+	void *out;
+	uint64_t n;
+	uint64_t step;
+};
+
+struct lock {
+	uint32_t next;
+	uint32_t serving;
+	uint64_t protected;
+};
+
+#define HISTOGRAM_BINS		256
+#define SAXPY_FACTOR		1.7f
+#define INDEX_WORDS		15
+#define TEST_SHARED_SIZE	8192
+#endif
+
+#endif /* SIM_CORE_TESTS_IMAGE_H */

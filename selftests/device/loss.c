@@ -1,0 +1,126 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* A device that dies under load hangs nobody, and what it held is never replaced by zeros. */
+#include "scene.h"
+
+/* Used only once the device is dead, so that a slow host cannot cause a loss of its own. */
+#define SHORT_TIMEOUT_MS 500
+
+static void kill_simulator(const struct slot *slot)
+{
+	vmctl("expect sim-death");
+	vmctl("sim kill");
+}
+
+static void restart_simulator(const struct slot *slot)
+{
+	vmctl("sim restart");
+}
+
+static void rebind(const struct slot *slot)
+{
+	slot_unbind(slot);
+	MUST(slot_bind(slot));
+}
+
+static void freeze(const struct slot *slot)
+{
+	vmctl("sim send freeze all");
+}
+
+/* The endpoint has a reset, with which the driver has recovered it by itself. */
+static void thaw(const struct slot *slot)
+{
+	if (slot_is_express(slot))
+		return;
+	vmctl("sim send thaw all");
+	rebind(slot);
+}
+
+static void stop_simulator(const struct slot *slot)
+{
+	vmctl("sim stop");
+}
+
+static void continue_simulator(const struct slot *slot)
+{
+	vmctl("sim cont");
+	rebind(slot);
+}
+
+static void replace_card(const struct slot *slot)
+{
+	vmctl("unplug 0");
+	vmctl("plug 0");
+}
+
+FIXTURE(loss) {
+	struct scene scene;
+};
+
+FIXTURE_VARIANT(loss) {
+	void (*strike)(const struct slot *slot);
+	void (*revive)(const struct slot *slot);
+	/* The device may be stopped in the middle of an access, and finish it later. */
+	bool may_write_late;
+};
+
+FIXTURE_VARIANT_ADD(loss, frozen) { freeze, thaw };
+FIXTURE_VARIANT_ADD(loss, stopped) { stop_simulator, continue_simulator, true };
+FIXTURE_VARIANT_ADD(loss, killed) { kill_simulator, restart_simulator };
+FIXTURE_VARIANT_ADD(loss, pulled_out) { slot_cut_off, replace_card, true };
+
+FIXTURE_SETUP(loss)
+{
+	scene_set(&self->scene, LOAD_LOSES_PAGES);
+}
+
+FIXTURE_TEARDOWN(loss)
+{
+	hmmgpu_close(self->scene.gpu);
+}
+
+TEST_F(loss, under_load)
+{
+	struct scene *scene = &self->scene;
+	bool migrates = gpu_migrates(scene->gpu);
+	int log = log_open();
+	struct hmmgpu *next;
+	uint64_t ticks;
+
+	variant->strike(&scene->slot);
+	ASSERT_TRUE(setting_change(TIMEOUT_PARAMETER, SHORT_TIMEOUT_MS));
+
+	/* Reclaim needs a flush that the device will never confirm. */
+	SYS(madvise(scene->in_place, SCENE_SIZE, MADV_PAGEOUT));
+	EXPECT_TRUE(scene_work_fails(scene));
+	ASSERT_TRUE(setting_change(TIMEOUT_PARAMETER, DEFAULT_TIMEOUT_MS));
+	ticks = *scene->ticks;
+
+	EXPECT_GT(smaps_bytes(scene->in_place, "Swap:"), SCENE_SIZE / 2);
+	EXPECT_TRUE(cpu_reads(scene->in_place, SCENE_SIZE, IN_PLACE));
+	EXPECT_EQ(1UL, gpu_attribute(scene->gpu, HMMGPU_ATTR_LOST));
+	EXPECT_EQ(1, log_count(log, "device lost"));
+	EXPECT_TRUE(load_finish(scene->load));
+	EXPECT_TRUE(migrates ? cpu_read_raises(scene->in_vram, SIGBUS) :
+			       cpu_reads_plus(scene->in_vram, SCENE_SIZE, IN_VRAM, ADDED));
+	WAIT_FOR(nobody_is_blocked());
+
+	/* The lost pages are still mapped, and the old file still open. */
+	variant->revive(&scene->slot);
+	next = gpu_await();
+	EXPECT_TRUE(gpu_works(next));
+	EXPECT_TRUE(gpu_reads(next, scene->in_place, SCENE_SIZE, IN_PLACE));
+	EXPECT_TRUE(variant->may_write_late || ticks == *scene->ticks);
+	if (migrates) {
+		EXPECT_TRUE(cpu_read_raises(scene->in_vram + SCENE_SIZE - 1, SIGBUS));
+		EXPECT_TRUE(gpu_access_fails(next, HMMGPU_ACCESS_READ, scene->in_vram,
+					     HMMGPU_FAIL_PAGE_LOST));
+	}
+
+	/* Dropping a lost page makes its address usable again. */
+	SYS(madvise(scene->in_vram, SCENE_SIZE, MADV_DONTNEED));
+	EXPECT_TRUE(gpu_reads(next, scene->in_vram, SCENE_SIZE, ZEROS));
+	hmmgpu_close(next);
+}
+
+TEST_HARNESS_MAIN

@@ -1,0 +1,13 @@
+# SPDX-License-Identifier: MIT
+
+smi_sources := $(wildcard tools/smi/*.c)
+
+$(call objects,$(smi_sources)): CPPFLAGS += -Itools/lib
+
+$(BIN)/hmmgpu-smi: $(call objects,$(smi_sources)) $$(LIBHMMGPU)
+	$(LINK) $(LIBHMMGPU_LDLIBS) -ljson-c
+
+PROGRAMS += $(BIN)/hmmgpu-smi
+TIDY_SOURCES += $(smi_sources)
+TIDY_FLAGS += -Itools/lib
+INSTALL_FILES += $(BIN)/hmmgpu-smi:$(BINDIR)

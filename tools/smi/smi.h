@@ -1,0 +1,52 @@
+/* SPDX-License-Identifier: MIT */
+#ifndef SMI_H
+#define SMI_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include <hmmgpu.h>
+#include <hmmgpu_drm.h>
+
+#define BUS_ID_SIZE	32
+#define ATTRIBUTES	(DRM_HMMGPU_ATTR_LINK_REMOTE + 1)
+
+/* What one process holds in one GPU's VRAM, in bytes */
+struct process {
+	long pid;
+	char name[16];		/* printable ASCII */
+	uint64_t migrated;
+	uint64_t copies;
+	uint64_t buffers;
+};
+
+struct gpu {
+	int index;
+	char bus_id[BUS_ID_SIZE];	/* empty for the built-in device */
+	uint64_t attributes[ATTRIBUTES];
+	struct process *processes;	/* in order of pid */
+	size_t process_count;
+};
+
+struct survey {
+	struct gpu gpus[HMMGPU_MAX_GPUS];
+	size_t count;
+};
+
+static inline uint64_t vram_used(const struct gpu *gpu)
+{
+	return gpu->attributes[DRM_HMMGPU_ATTR_VRAM_TOTAL] -
+	       gpu->attributes[DRM_HMMGPU_ATTR_VRAM_FREE];
+}
+
+/* survey.c */
+int survey_take(struct survey *survey);
+void survey_free(struct survey *survey);
+
+/* report.c */
+void print_table(const struct survey *survey);
+void print_details(const struct survey *survey);
+void print_json(const struct survey *survey);
+
+#endif

@@ -11,5 +11,13 @@ example_objects = $(foreach source,$(filter tools/examples/$(1).%,$(example_sour
 $(examples): $(BIN)/%: $$(call example_objects,$$*) $$(HMMGPU_CC_DEPS)
 	$(HMMGPU_LINK)
 
-PROGRAMS += $(examples)
+$(BIN)/fftw: LDLIBS += -lfftw3 -lm
+$(BIN)/message: LDLIBS += -lstdc++
+$(BUILD)/obj/tools/examples/message.o: CFLAGS += -std=c++20
+
+$(BUILD)/examples/scale.hmmgpu: $(call objects,tools/examples/python/scale.gpu.c) \
+		$$(HMMGPU_CC_DEPS)
+	$(HMMGPU_LINK_MODULE)
+
+PROGRAMS += $(examples) $(BUILD)/examples/scale.hmmgpu
 TIDY_SOURCES += $(filter %.c,$(example_host_sources))

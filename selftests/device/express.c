@@ -3,6 +3,15 @@
 #include "lib/selftest.h"
 #include "rig.h"
 
+#define NOT_EXPRESS "the GPU is not attached over vfio-user"
+
+static bool is_express(struct hmmgpu *gpu)
+{
+	struct slot slot = slot_of(gpu);
+
+	return slot_is_express(&slot);
+}
+
 TEST(lspci)
 {
 	struct hmmgpu *gpu = gpu_await();
@@ -10,6 +19,7 @@ TEST(lspci)
 	char command[128], text[8192] = "";
 	FILE *output;
 
+	REQUIRE(is_express(gpu), NOT_EXPRESS);
 	snprintf(command, sizeof(command), "lspci -vv -s %s 2>&1", slot.name);
 	output = popen(command, "r");
 	ASSERT_NE(NULL, output);
@@ -28,9 +38,11 @@ TEST(lspci)
 TEST(hung_device_is_reset)
 {
 	struct hmmgpu *hung = gpu_await(), *next;
-	struct hmmgpu_stream *stream = blocked_stream(hung);
+	struct hmmgpu_stream *stream;
 	int log = log_open();
 
+	REQUIRE(is_express(hung), NOT_EXPRESS);
+	stream = blocked_stream(hung);
 	vmctl("sim send freeze all");
 	ASSERT_TRUE(setting_change(TIMEOUT_PARAMETER, 500));
 	EXPECT_EQ(-ENODEV, hmmgpu_stream_wait(stream, PATIENCE));

@@ -160,8 +160,9 @@ docs:
 
 deb:
 	$(NEED) build man deb
-	$(Q)+$(SUBMAKE) BUILD=$(BUILD)/deb PREFIX=/usr LIBDIR=/usr/lib/x86_64-linux-gnu \
-		DESTDIR=$(abspath $(BUILD))/deb/root debian-packages
+	$(Q)rm -rf $(BUILD)/deb
+	$(Q)+$(SUBMAKE) PREFIX=/usr LIBDIR=/usr/lib/x86_64-linux-gnu DESTDIR=$(BUILD)/deb/root \
+		debian-packages
 
 clean:
 	rm -rf $(BUILD)

@@ -10,8 +10,8 @@ LINT_KDIR = $$(tools/vm/prepare --kernel '$(KERNEL)' --print-kdir)
 # User space has no kernel helpers to prefer, and needs volatile and its own typedefs.
 CHECKPATCH_USER := VOLATILE,NEW_TYPEDEFS,CAMELCASE,SSCANF_TO_KSTRTO,NAKED_SSCANF,STRCPY,STRNCPY
 CHECKPATCH_USER := $(CHECKPATCH_USER),PREFER_DEFINED_ATTRIBUTE_MACRO,PREFER_FALLTHROUGH,ARRAY_SIZE
-checkpatch = $(Q)kdir=$(LINT_KDIR) && echo $(2) | xargs -r -n 16 -P $$(nproc) \
-	$$(realpath $$kdir/source)/scripts/checkpatch.pl --no-tree --terse --no-summary --show-types \
+checkpatch = $(Q)source=$$(tools/vm/prepare --print-source) && echo $(2) | xargs -r -n 16 -P $$(nproc) \
+	$$source/scripts/checkpatch.pl --no-tree --terse --no-summary --show-types \
 	$(1) --file
 
 .PHONY: lint-all lint-driver lint-style lint-tidy lint-shell lint-python

@@ -14,8 +14,8 @@ from .errors import Failure
 from .kernel import Kernel
 from .options import Options
 
-_APPLETS = ("cat chmod cp dmesg find grep insmod ip kill ln mkdir mkfifo mount mv rm rmmod setsid sh "
-            "sleep stty swapon switch_root sync tar usleep").split()
+_APPLETS = ("cat chmod cp dmesg find grep insmod ip kill ln mkdir mkfifo mount mv rm rmmod setsid "
+            "sh sleep stty swapon switch_root sync tar usleep").split()
 _BOOT_MODULES = ("virtio_pci virtio_blk virtio_console 9pnet_virtio 9p overlay crc32c_generic ext4 "
                  "button").split()
 _HOST_ONLY_VARIABLES = ("MAKEFLAGS MAKELEVEL MFLAGS MAKEOVERRIDES XDG_RUNTIME_DIR DISPLAY "

@@ -83,7 +83,8 @@ class Machine:
         results = self._stack.enter_context(open(directory / "results.tar", "wb"))
         self._copy_out("results", results.fileno())
         if options.gdb:
-            say(f"waiting for: gdb {payload.kernel.kdir}/vmlinux -ex 'target remote {directory}/gdb'")
+            say(f"waiting for: gdb {payload.kernel.kdir}/vmlinux "
+                f"-ex 'target remote {directory}/gdb'")
 
     def _thread(self, work: Callable[[], None]) -> threading.Thread:
         def run() -> None:

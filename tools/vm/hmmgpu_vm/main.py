@@ -20,8 +20,11 @@ _LOG_LINES_SHOWN = 60
 
 def _prepare(chosen: options.Options) -> Payload:
     guest = kernel.find(chosen.kernel, build=not chosen.no_build)
-    driver = None if chosen.no_driver else modules.build_driver(guest, bool(chosen.coverage))
-    helpers = [modules.build_helper(guest, paths.VM / "guest/keep-virtio")] if chosen.suspend else []
+    driver = None if chosen.no_driver else \
+        modules.build_driver(guest, bool(chosen.coverage), chosen.kunit)
+    helpers = []
+    if chosen.suspend:
+        helpers.append(modules.build_helper(guest, paths.VM / "guest/keep-virtio"))
     return Payload(guest, driver, modules.index(guest, driver), helpers)
 
 

@@ -15,8 +15,8 @@ from .errors import Failure, say
 from .kernel import Kernel
 
 
-def work_directory(kernel: Kernel, coverage: bool = False) -> Path:
-    return paths.WORK / "module" / (kernel.name + "-gcov" * coverage)
+def work_directory(kernel: Kernel, *switches: str) -> Path:
+    return paths.WORK / "module" / "-".join([kernel.name, *switches]).lower()
 
 
 def _build(kernel: Kernel, tree: Path, inputs: Sequence[str], work: Path, name: str,
@@ -44,11 +44,18 @@ def _build(kernel: Kernel, tree: Path, inputs: Sequence[str], work: Path, name: 
     return work / name
 
 
-def build_driver(kernel: Kernel, coverage: bool = False) -> Path:
-    if coverage and not kernel.has("GCOV_KERNEL"):
-        raise Failure("coverage needs a kernel with CONFIG_GCOV_KERNEL, such as 6.1-debug")
+def build_driver(kernel: Kernel, coverage: bool = False, kunit: bool = False) -> Path:
+    switches = {}
+    if coverage:
+        switches["GCOV"] = "GCOV_KERNEL"
+    if kunit:
+        switches["KUNIT"] = "KUNIT"
+    for option in switches.values():
+        if not kernel.has(option):
+            raise Failure(f"Linux {kernel.name} lacks CONFIG_{option}; the debug kernels have it")
     return _build(kernel, paths.SOURCE, ["Kbuild", "driver", "uapi"],
-                  work_directory(kernel, coverage), "hmmgpu.ko", ["HMMGPU_GCOV=1"] * coverage)
+                  work_directory(kernel, *switches), "hmmgpu.ko",
+                  [f"HMMGPU_{switch}=1" for switch in switches])
 
 
 def build_helper(kernel: Kernel, tree: Path) -> Path:

@@ -35,6 +35,7 @@ class Options:
     module_args: str
     no_module: bool
     no_driver: bool
+    kunit: bool
     user: pwd.struct_passwd | None
     timeout: float | None
     boot_timeout: float
@@ -112,6 +113,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--module-args", metavar="ARGS", default="", help="parameters for hmmgpu.ko")
     add("--no-module", action="store_true", help="build hmmgpu.ko but do not load it")
     add("--no-driver", action="store_true", help="do not even build it")
+    add("--kunit", action="store_true", help="build it with its KUnit tests, which run as it loads")
 
     add = parser.add_argument_group("running").add_argument
     add("--user", metavar="NAME", type=_user, help="run the command as this user, not as root")

@@ -25,6 +25,7 @@ def main() -> int:
     parser.add_argument("--harness", metavar="DIR", type=Path, help="copy kselftest's headers here")
     parser.add_argument("--module", action="store_true", help="build the kernel and hmmgpu.ko")
     parser.add_argument("--print-kdir", action="store_true", help="build the kernel, and say where")
+    parser.add_argument("--print-source", action="store_true", help="say where a kernel source is")
     given = parser.parse_args()
     if given.harness:
         _copy_harness(given.kernel, given.harness)
@@ -32,4 +33,6 @@ def main() -> int:
         modules.build_driver(kernel.find(given.kernel))
     if given.print_kdir:
         print(kernel.find(given.kernel).kdir)
+    if given.print_source:
+        print(source.fetch(source.default_version()))
     return 0

@@ -78,11 +78,12 @@ class Guest(unittest.TestCase):
         self.fails(BARE, "echo c >/proc/sysrq-trigger", 123, "kernel panic", "Call Trace")
 
     def test_oops(self) -> None:
-        self.fails(BARE, f"insmod '{faulty_module()}' fault=oops", 123, "kernel oops", "faulty_init")
+        self.fails(BARE, f"insmod '{faulty_module()}' fault=oops", 123, "kernel oops",
+                   "faulty_init")
 
     def test_warning(self) -> None:
-        self.fails(BARE, f"hmmgpu-vmctl expect warning other; insmod '{faulty_module()}' fault=warn",
-                   123, "kernel warning", "deliberate")
+        self.fails(BARE, "hmmgpu-vmctl expect warning other\n"
+                   f"insmod '{faulty_module()}' fault=warn", 123, "kernel warning", "deliberate")
 
     def test_leak(self) -> None:
         if not kernel.find(KERNEL, build=False).has("DEBUG_KMEMLEAK"):

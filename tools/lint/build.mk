@@ -41,7 +41,8 @@ lint-shell:
 lint-python:
 	$(Q)flake8 $(LINT_PYTHON)
 	$(Q)status=0; $(foreach directory,$(sort $(dir $(LINT_PYTHON))), \
-		MYPYPATH=$(directory).. mypy --strict --scripts-are-modules --no-error-summary \
+		MYPYPATH=$(directory):$(directory)..:tools/vm \
+		mypy --strict --scripts-are-modules --no-error-summary \
 		--cache-dir $(BUILD)/lint/mypy \
 		$(foreach file,$(LINT_PYTHON),$(if $(filter $(directory),$(dir $(file))),$(file))) \
 		|| status=1;) exit $$status

@@ -60,7 +60,8 @@ def _boot(chosen: options.Options, directory: Path) -> int:
             machine = Machine(chosen, directory, stack)
             if chosen.log:
                 chosen.log.write_text("")  # fail now, not after the run
-                stack.callback(shutil.copyfile, log, chosen.log)
+                kept = chosen.log
+                stack.callback(lambda: kept.write_bytes(log.read_bytes()))
             machine.start(program, payload)
             status = machine.wait()
     except Failure as failure:

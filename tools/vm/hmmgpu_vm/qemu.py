@@ -108,7 +108,7 @@ def _files(directory: Path, disks: Sequence[str]) -> list[str]:
 
 
 def _channels(fds: Mapping[str, int]) -> list[str]:
-    arguments = shlex.split("-serial chardev:log -mon chardev=qmp,mode=control "
+    arguments = shlex.split("-serial chardev:log -qmp chardev:qmp "
                             "-device virtio-serial-pci,max_ports=8")
     for name, fd in fds.items():
         arguments += ["-chardev", f"socket,id={name},fd={fd}"]

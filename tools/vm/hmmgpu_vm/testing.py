@@ -15,8 +15,9 @@ from .errors import Failure, Status
 from .ktap import Tally
 from .runner import Runner
 
-_VARIANTS = {"": [], "vfio-user": ["--transport", "vfio-user"], "iommu": ["--iommu"],
-             "backports": ["--qemu", "backports"]}
+_VARIANTS: dict[str, list[str]] = {
+    "": [], "vfio-user": ["--transport", "vfio-user"], "iommu": ["--iommu"],
+    "backports": ["--qemu", "backports"]}
 _DEBUG_SLOWDOWN = 3
 
 

@@ -12,6 +12,13 @@ from .console import Console
 from .qmp import Qmp, QmpError
 from .simulator import Simulator
 
+# Up to this version, QEMU fails an assertion as it frees a vfio-user device that has MSI-X.
+_LAST_WITHOUT_VFIO_USER_UNPLUG = (11, 1)
+
+
+class Unsupported(Exception):
+    pass
+
 
 class Control:
     def __init__(self, connection: socket.socket, qmp: Qmp, console: Console,
@@ -37,6 +44,8 @@ class Control:
             tag, _, request = line.decode(errors="replace").partition(" ")
             try:
                 answer = self._carry_out(request) or "ok"
+            except Unsupported as error:
+                answer = f"unsupported: {error}"
             except (ValueError, re.error, OSError, QmpError) as error:
                 answer = f"error: {error}"
             self._connection.sendall(f"{tag} {answer}\n".encode())
@@ -73,7 +82,14 @@ class Control:
             raise ValueError("this guest has no simulator")
         return self._sim
 
+    def _require_unplug(self) -> None:
+        version = self._qmp.call("query-version")["qemu"]
+        major, minor = version["major"], version["minor"]
+        if self._transport == "vfio-user" and (major, minor) <= _LAST_WITHOUT_VFIO_USER_UNPLUG:
+            raise Unsupported(f"QEMU {major}.{minor} aborts when a vfio-user device is unplugged")
+
     def _unplug(self, index: int) -> None:
+        self._require_unplug()
         if index not in self._plugged:
             raise ValueError(f"GPU {index} is not plugged in")
         self._qmp.delete_device(f"gpu{index}")
@@ -106,6 +122,7 @@ class Control:
 
     def _restart(self) -> None:
         """QEMU's devices do not reconnect, so they are replaced along with the simulator."""
+        self._require_unplug()
         simulator = self._simulator()
         simulator.close()
         for index in sorted(self._plugged):

@@ -22,7 +22,8 @@ PORTS = {"stdin": 1, "stdout": 2, "stderr": 3, "control": 4, "results": 5}
 
 def _from_backports() -> process.Command:
     root = sysroot.fetch("qemu", "trixie-backports", ["qemu-system-x86"])
-    return [*sysroot.loader(root), root / "usr/bin" / _PROGRAM,
+    return ["env", f"QEMU_MODULE_DIR={root}/usr/lib/x86_64-linux-gnu/qemu",
+            *sysroot.loader(root), root / "usr/bin" / _PROGRAM,
             "-L", root / "usr/share/qemu", "-L", root / "usr/share/seabios"]
 
 

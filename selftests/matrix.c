@@ -50,13 +50,13 @@ static void subject_create(struct subject *it, const struct kind *kind)
 
 /* The body gets the subject as @it. */
 #define EVENT(fixture, name)								\
-	static void on_##name(struct __test_metadata *_metadata, struct subject *it);	\
+	static void event_##name(struct __test_metadata *_metadata, struct subject *it);	\
 	TEST_F(fixture, name)								\
 	{										\
 		REQUIRE_REGION(self->it.region);					\
-		on_##name(_metadata, &self->it);					\
+		event_##name(_metadata, &self->it);					\
 	}										\
-	static void on_##name(struct __test_metadata *_metadata, struct subject *it)
+	static void event_##name(struct __test_metadata *_metadata, struct subject *it)
 
 SUBJECT_FIXTURE(memory);
 FOR_EACH_KIND(KIND_VARIANT, memory)

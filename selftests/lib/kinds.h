@@ -33,10 +33,10 @@ struct kind {
 	X(arg, memfd) X(arg, tmpfs) X(arg, file_shared) X(arg, file_private) X(arg, hugetlb_shared)
 
 #define FOR_EACH_KIND(X, arg) \
-	X(arg, malloc) X(arg, brk) X(arg, main_stack) X(arg, thread_stack) X(arg, data) \
-	X(arg, bss) X(arg, tls) X(arg, untouched) X(arg, thp) X(arg, hugetlb) X(arg, mlocked) \
-	X(arg, ksm) X(arg, userfaultfd) X(arg, io_uring) X(arg, shared_anon) X(arg, sysv) \
-	FOR_EACH_FILE_KIND(X, arg)
+	X(arg, malloc) X(arg, brk) X(arg, main_stack) X(arg, thread_stack) X(arg, data_section) \
+	X(arg, bss_section) X(arg, tls) X(arg, untouched) X(arg, thp) X(arg, hugetlb) \
+	X(arg, mlocked) X(arg, ksm) X(arg, userfaultfd) X(arg, io_uring) X(arg, shared_anon) \
+	X(arg, sysv) FOR_EACH_FILE_KIND(X, arg)
 
 #define DECLARE_KIND(unused, name) extern const struct kind kind_##name;
 FOR_EACH_KIND(DECLARE_KIND, 0)

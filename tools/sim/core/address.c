@@ -65,7 +65,7 @@ static enum drm_hmmgpu_failure stack_reach(struct core *core, uint64_t address)
 	depth = min_u64((depth + STACK_STEP - 1) / STACK_STEP * STACK_STEP, limit);
 	if (depth > stack->capacity) {
 		uint64_t capacity = min_u64(2 * depth, limit);
-		void *rows = aligned_alloc(64, capacity * LANES);
+		void *rows = aligned_alloc(CACHE_LINE, capacity * LANES);
 
 		if (!rows)
 			return DRM_HMMGPU_FAIL_NO_MEMORY;
@@ -129,13 +129,36 @@ static uint8_t *locate_on_chip(struct core *core, unsigned int lane, uint64_t ad
 	return tlb_host(entry, address);
 }
 
-/* Translate, or park the lane. An instruction asks only once for a page that is missing. */
+static struct tlb_entry *ask_mmu(struct core *core, uint64_t address, enum drm_hmmgpu_access access)
+{
+	struct core_page page = {};
+
+	core->work -= WORK_TRANSLATE;
+	if (!core->ops->translate(core->mmu, address & ~PAGE_OFFSET_MASK, access, &page))
+		return NULL;
+	page.may |= CORE_MAY(access);
+	return tlb_fill(core, address, &page, CORE_PAGE_SIZE);
+}
+
+struct tlb_entry *core_tlb_load(struct core *core, uint64_t address, unsigned int size,
+				enum drm_hmmgpu_access access)
+{
+	if ((address & PAGE_OFFSET_MASK) + size > CORE_PAGE_SIZE || address >= HMMGPU_STACK_WINDOW)
+		return NULL;
+	if (is_on_chip(address))
+		window_map(core, address, access);
+	else
+		ask_mmu(core, address, access);
+	return tlb_find(core, address, size, access);
+}
+
+/* Translate, or park the lane. An instruction reports a missing page only once. */
 static struct tlb_entry *translate(struct core *core, unsigned int lane, uint64_t address,
 				   enum drm_hmmgpu_access access)
 {
 	struct warp_fault *fault = &core->warp->fault;
 	struct lane_fault *own = &fault->lane[lane];
-	struct core_page page = {};
+	struct tlb_entry *entry;
 
 	for_each_lane(other, core->stuck) {
 		if ((fault->lane[other].address ^ address) < CORE_PAGE_SIZE) {
@@ -144,11 +167,9 @@ static struct tlb_entry *translate(struct core *core, unsigned int lane, uint64_
 		}
 	}
 
-	core->work -= WORK_TRANSLATE;
-	if (core->ops->translate(core->mmu, address & ~PAGE_OFFSET_MASK, access, &page)) {
-		page.may |= CORE_MAY(access);
-		return tlb_fill(core, address, &page, CORE_PAGE_SIZE);
-	}
+	entry = ask_mmu(core, address, access);
+	if (entry)
+		return entry;
 	own->serial = core->ops->fault(core->mmu, address, access, own->serial);
 park:
 	own->address = address;

@@ -120,6 +120,10 @@ bool core_access_slowly(struct core *core, unsigned int lane, uint64_t address, 
 /* Fetch the instruction at @pc, or repeat the one that is being retried. */
 bool core_fetch(struct core *core, uint64_t pc, uint32_t *raw);
 
+/* Like tlb_find(), after trying to fill the entry. It never parks or fails anything. */
+struct tlb_entry *core_tlb_load(struct core *core, uint64_t address, unsigned int size,
+				enum drm_hmmgpu_access access);
+
 /* Report remote traffic and forget every translation. */
 void core_tlb_flush(struct core *core);
 

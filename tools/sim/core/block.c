@@ -89,21 +89,33 @@ INLINE void set_register(struct warp *warp, unsigned int reg, uint64_t value)
 		warp->reg[reg][i] = value;
 }
 
+static struct warp *warp_create(void)
+{
+	struct warp *warp = alloc_zeroed(_Alignof(struct warp), sizeof(struct warp));
+
+	if (warp)
+		warp->written = UINT64_MAX;
+	return warp;
+}
+
 static VECTORISED void warp_start(struct warp *warp, const struct core_launch *launch,
 				  unsigned int first_thread)
 {
-	const uint64_t preset = 1U << REG_RA | 1U << REG_SP | 1U << REG_GP | 1U << REG_TP |
-				1U << REG_A0;
+	static const uint64_t first_value[REG_COUNT] = {
+		[REG_RA] = HMMGPU_EXIT_ADDRESS,
+		[REG_SP] = HMMGPU_STACK_TOP,
+		[REG_TP] = HMMGPU_SHARED_BASE,
+		[REG_A0] = HMMGPU_ARGS_BASE,
+	};
 	unsigned int threads = launch->block_threads - first_thread;
 
-	for (uint64_t rest = warp->written & ~preset; rest; rest &= rest - 1)
-		set_register(warp, __builtin_ctzll(rest), 0);
-	warp->written = 0;
-	set_register(warp, REG_RA, HMMGPU_EXIT_ADDRESS);
-	set_register(warp, REG_SP, HMMGPU_STACK_TOP);
-	set_register(warp, REG_GP, launch->desc.global_pointer);
-	set_register(warp, REG_TP, HMMGPU_SHARED_BASE);
-	set_register(warp, REG_A0, HMMGPU_ARGS_BASE);
+	for (; warp->written; warp->written &= warp->written - 1) {
+		unsigned int reg = __builtin_ctzll(warp->written);
+
+		set_register(warp, reg, first_value[reg]);
+	}
+	if (warp->reg[REG_GP][0] != launch->desc.global_pointer)
+		set_register(warp, REG_GP, launch->desc.global_pointer);
 
 	warp->first_thread = first_thread;
 	paths_clear(&warp->at_barrier);
@@ -154,7 +166,7 @@ bool core_block_start(struct core_block *block, const struct core_launch *launch
 		return false;
 	for (unsigned int i = 0; i * LANES < launch->block_threads; i++) {
 		if (!block->warps[i])
-			block->warps[i] = alloc_zeroed(_Alignof(struct warp), sizeof(struct warp));
+			block->warps[i] = warp_create();
 		if (!block->warps[i])
 			return false;
 		warp_start(block->warps[i], launch, i * LANES);

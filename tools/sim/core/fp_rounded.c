@@ -8,6 +8,8 @@
  * give it different results. Anything else is done again, one lane at a time.
  *
  * Between instructions the host rounds to nearest. Flags left raised only cost time.
+ * The arithmetic is behind function pointers, so the compiler cannot move it across
+ * a change of mode; -frounding-math would keep it from being vectorised.
  */
 #include <fenv.h>
 #include <tgmath.h>
@@ -171,6 +173,9 @@ static void run_one_lane(struct warp *warp, const struct insn *insn, unsigned in
 		result[0] = fp_unalign(aligned_nan(insn->wide), insn->wide);
 		if (multiplies_zero_by_infinity(insn, &in))
 			raised |= FE_INVALID;
+	} else if (insn->kind == FP_FROM_LU && !a[0]) {
+		/* Compilers convert by subtracting a bias, which leaves -0 when rounding down. */
+		result[0] = fp_unalign(0, insn->wide);
 	} else if (rounding == ROUND_NEAREST_AWAY && raised & FE_INEXACT) {
 		result[0] = break_tie_away(operation, &in, result[0], insn->wide);
 	}

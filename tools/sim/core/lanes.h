@@ -14,17 +14,24 @@
 #define LANES		HMMGPU_WARP_SIZE
 #define ALL_LANES	UINT32_MAX
 
-#define INLINE		static inline __attribute__((always_inline))
-#define LANE_ALIGNED	__attribute__((aligned(64)))
+#define CACHE_LINE	64
+
+#define LANE_ALIGNED	__attribute__((aligned(CACHE_LINE)))
 #define likely(x)	__builtin_expect(!!(x), 1)
 #define unlikely(x)	__builtin_expect(!!(x), 0)
+
+/* Inlining gives each instruction its own loop, which takes sanitizers very long to compile. */
+#ifdef CORE_INSTRUMENTED
+#define INLINE		static inline
+#else
+#define INLINE		static inline __attribute__((always_inline))
+#endif
 
 /*
  * A copy of the function for each vector width, chosen when the program loads.
  * That is before the sanitizers are ready, and clang lacks these targets.
  */
-#if defined(__x86_64__) && __GNUC__ >= 12 && !defined(__SANITIZE_ADDRESS__) && \
-	!defined(__SANITIZE_THREAD__) && !defined(CORE_NO_CLONES)
+#if defined(__x86_64__) && __GNUC__ >= 12 && !defined(CORE_INSTRUMENTED) && !defined(CORE_NO_CLONES)
 #define VECTORISED __attribute__((target_clones("arch=x86-64-v4", "arch=x86-64-v3", "default")))
 #else
 #define VECTORISED

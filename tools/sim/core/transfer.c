@@ -84,17 +84,25 @@ INLINE enum pattern find_pattern(const struct core *core, const uint64_t *base, 
 	return differs ? SCATTERED : UNIFORM;
 }
 
-/* The host's address of all that an instruction accesses, if the TLB has it in one page */
+/* The host's address of all that an instruction accesses, if that is in one present page */
 INLINE uint8_t *locate_span(struct core *core, uint64_t address, unsigned int size,
 			    enum drm_hmmgpu_access access)
 {
-	struct tlb_entry *entry = tlb_find(core, address, size, access);
+	struct tlb_entry *entry = tlb_find(core, address, size, access) ?:
+				  core_tlb_load(core, address, size, access);
 
 	if (!entry)
 		return NULL;
 	if (entry->remote)
 		entry->sectors += (address % CORE_SECTOR_SIZE + size - 1) / CORE_SECTOR_SIZE + 1;
 	return tlb_host(entry, address);
+}
+
+/* The next warp will want what follows, but the host sees only the stride of this one's loop. */
+INLINE void prefetch_next_span(const uint8_t *host, unsigned int size)
+{
+	for (unsigned int at = 0; at < size; at += CACHE_LINE)
+		__builtin_prefetch(host + size + at + CACHE_LINE - 1);
 }
 
 INLINE bool load_vector(struct core *core, const struct insn *insn, enum transfer kind)
@@ -110,6 +118,7 @@ INLINE bool load_vector(struct core *core, const struct insn *insn, enum transfe
 		host = locate_span(core, address, LANES * size, DRM_HMMGPU_ACCESS_READ);
 		if (!host)
 			return false;
+		prefetch_next_span(host, LANES * size);
 		for_all_lanes(i)
 			rd[i] = host_load(host, i, kind);
 		return true;

@@ -4,7 +4,7 @@ core_tests := tools/sim/core/tests
 core_out := $(BUILD)/$(core_tests)
 core_image := $(core_out)/image
 core_rig := $(call objects,$(core_tests)/rig.c) $(CORE_OBJS)
-core_unit_tests := $(addprefix $(core_out)/,differential)
+core_unit_tests := $(addprefix $(core_out)/,threads faults encodings differential)
 core_test_sources := $(filter-out %.gpu.c,$(wildcard $(core_tests)/*.c))
 CORE_BENCH := $(core_out)/bench
 
@@ -27,7 +27,19 @@ $(core_unit_tests): LDLIBS += -lcmocka
 $(core_unit_tests) $(CORE_BENCH): $(core_out)/%: $(call objects,$(core_tests)/%.c) $(core_rig)
 	$(LINK) -lm
 
+$(core_out)/fuzzer: $(core_tests)/fuzz.c $(core_tests)/rig.c $(CORE_SOURCES) \
+		    $(wildcard tools/sim/core/*.h $(core_tests)/*.h) $(core_image).bin
+	$(call show,CLANG) clang $(CPPFLAGS) -DCORE_IMAGE='"$(core_image)"' -DCORE_INSTRUMENTED \
+		-std=gnu11 -O1 -fno-inline -gline-tables-only -Wall -Wextra -Werror \
+		-fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all \
+		-o $@ $(filter %.c,$^) -lm
+
+$(core_out)/fuzz: $(core_tests)/fuzz.sh $(core_out)/fuzzer
+	$(call show,COPY) cp $< $@
+
 UNIT_TESTS += $(core_unit_tests)
+# The fuzzer brings its own sanitizers.
+UNIT_TESTS += $(if $(SANITIZE),,$(core_out)/fuzz)
 BENCH += $(CORE_BENCH)
 TIDY_SOURCES += $(core_test_sources)
 TIDY_FLAGS += -DCORE_IMAGE='"$(core_image)"'

@@ -12,6 +12,11 @@
 
 #include "rig.h"
 
+/* A free address for a test's own instructions, and two of them */
+#define CODE			0x100000
+#define RET			0x00008067
+#define EBREAK			0x00100073
+
 #define ARRAY_SIZE(array)	(sizeof(array) / sizeof((array)[0]))
 #define RIG_TEST(test)		cmocka_unit_test_setup_teardown(test, rig_setup, rig_teardown)
 

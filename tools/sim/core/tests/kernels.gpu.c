@@ -111,7 +111,7 @@ void counting_lock(const struct kernel_args *args)
 	__atomic_store_n(&lock->next, 0, __ATOMIC_RELEASE);
 }
 
-static __attribute__((noinline)) uint64_t sum_down(const uint64_t *n)
+static __attribute__((noipa)) uint64_t sum_down(const uint64_t *n)
 {
 	uint64_t less = *n - 1;
 

@@ -2,6 +2,7 @@
 """The guest's first file system: BusyBox, our init, the modules that it loads, and the job."""
 
 import os
+import re
 import shlex
 import shutil
 import stat
@@ -53,6 +54,11 @@ class _Archive:
         self.add("TRAILER!!!", b"", 0)
 
 
+def can_share(directory: Path) -> bool:
+    """The guest needs its own of these."""
+    return not re.fullmatch(r"/|/run|/dev|/(proc|sys)(/.*)?", str(directory))
+
+
 def _busybox() -> bytes:
     program = Path(paths.program("busybox", "busybox-static"))
     data = program.read_bytes()
@@ -81,7 +87,8 @@ def _job(options: Options, payload: Payload, token: str, terminal: bool) -> byte
     size = shutil.get_terminal_size()
     variables = {
         "token": token, "cwd": os.getcwd(), "release": payload.kernel.release,
-        "module_index": payload.module_index, "module_args": options.module_args,
+        "share_cwd": "1" * can_share(Path.cwd()),
+        "module_index": payload.module_index.resolve(), "module_args": options.module_args,
         "terminal": f"rows {size.lines} cols {size.columns}" if terminal else "",
         "check_leaks": "1" * options.check_leaks, "coverage": "1" * bool(options.coverage)}
     lines = [f"{name}={shlex.quote(str(value))}" for name, value in variables.items()]

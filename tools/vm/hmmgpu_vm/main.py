@@ -11,7 +11,7 @@ from pathlib import Path
 
 from . import kernel, modules, options, paths, qemu
 from .errors import Failure, Status, say
-from .initramfs import Payload
+from .initramfs import Payload, can_share
 from .machine import Machine
 
 _LONGEST_SOCKET_DIRECTORY = 64
@@ -74,8 +74,8 @@ def _boot(chosen: options.Options, directory: Path) -> int:
 
 def main() -> int:
     chosen = options.parse(sys.argv[1:])
-    if Path.cwd() == Path("/"):
-        say("the current directory is /, so nothing that the guest writes will be kept")
+    if not can_share(Path.cwd()):
+        say(f"the guest has its own {Path.cwd()}, so nothing that it writes will be kept")
     short = len(tempfile.gettempdir()) <= _LONGEST_SOCKET_DIRECTORY
     with tempfile.TemporaryDirectory(prefix="hmmgpu-vm-", dir=None if short else "/tmp") as name:
         return _boot(chosen, Path(name))

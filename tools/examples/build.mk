@@ -19,5 +19,20 @@ $(BUILD)/examples/scale.hmmgpu: $(call objects,tools/examples/python/scale.gpu.c
 		$$(HMMGPU_CC_DEPS)
 	$(HMMGPU_LINK_MODULE)
 
-PROGRAMS += $(examples) $(BUILD)/examples/scale.hmmgpu
+tutorial := tools/examples/tutorial
+tutorial_programs := $(addprefix $(BUILD)/examples/tutorial/,first-broken rounds)
+
+# The mistake that the tutorial asks its reader to make
+$(BUILD)/obj/$(tutorial)/first-broken.o: $(tutorial)/first.c $(tutorial)/saxpy.h
+	$(call show,CC) sed 's/\.x = x, //' $< | $(CC) $(CPPFLAGS) -I$(tutorial) -xc -c -o $@ -
+
+$(tutorial_programs): $(BUILD)/examples/tutorial/%: $(BUILD)/obj/$(tutorial)/%.o \
+		$(call objects,$(tutorial)/saxpy.gpu.c) $$(HMMGPU_CC_DEPS)
+	$(HMMGPU_LINK)
+
+# `make run` does not install FFTW.
+PROGRAMS += $(filter-out $(if $(shell pkg-config --exists fftw3 || echo missing),$(BIN)/fftw), \
+	$(examples))
+GUEST_TESTS += $(examples) $(tutorial_programs)
+PROGRAMS += $(BUILD)/examples/scale.hmmgpu
 TIDY_SOURCES += $(filter %.c,$(example_host_sources))

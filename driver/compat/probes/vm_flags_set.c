@@ -1,0 +1,9 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <linux/mm.h>
+
+void probe(struct vm_area_struct *vma);
+
+void probe(struct vm_area_struct *vma)
+{
+	vm_flags_set(vma, VM_IO);
+}

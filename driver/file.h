@@ -1,0 +1,46 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef HMMGPU_FILE_H
+#define HMMGPU_FILE_H
+
+#include <linux/mutex.h>
+#include <linux/xarray.h>
+
+#include <drm/drm_file.h>
+
+#include "svm/context.h"
+
+/**
+ * struct hmmgpu_file - An open render node
+ * @device: Its GPU.
+ * @id: Its number in fdinfo.
+ * @attach_lock: Held to set @context.
+ * @context: Set once, by ATTACH.
+ * @streams: By handle.
+ * @next_stream: The next handle to try, under the xarray's lock.
+ * @pins: Its registrations, by handle.
+ * @next_pin: Likewise.
+ */
+struct hmmgpu_file {
+	struct hmmgpu_device *device;
+	u64 id;
+	struct mutex attach_lock; /* see above */
+	struct hmmgpu_context *context;
+	struct xarray streams;
+	u32 next_stream;
+	struct xarray pins;
+	u32 next_pin;
+};
+
+int hmmgpu_file_open(struct drm_device *drm, struct drm_file *drm_file);
+void hmmgpu_file_close(struct drm_device *drm, struct drm_file *drm_file);
+int hmmgpu_file_attach(struct hmmgpu_file *file, bool strict);
+int hmmgpu_file_check(struct hmmgpu_file *file);
+void hmmgpu_file_show_fdinfo(struct seq_file *out, struct file *filp);
+
+static inline struct hmmgpu_context *hmmgpu_file_context(struct hmmgpu_file *file)
+{
+	/* Pairs with hmmgpu_file_attach(). */
+	return smp_load_acquire(&file->context);
+}
+
+#endif /* HMMGPU_FILE_H */

@@ -1,0 +1,43 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef HMMGPU_OP_H
+#define HMMGPU_OP_H
+
+#include "event.h"
+#include "svm/premap.h"
+
+/**
+ * struct hmmgpu_op - An operation in a stream
+ * @link: In the stream's queue.
+ * @job: Has what the program asked for and how it ended, for every type.
+ * @work: Its stream's, which is queued whenever it may be able to go on.
+ * @mark: The recording that it reaches or waits for, if any.
+ * @wait: For that wait.
+ * @loan: What was mapped for a copy alone.
+ * @started: It has been run once, and waits for the device or for @mark.
+ * @done: The device has ended its job.
+ * @cancelled: It is to end as soon as it can.
+ */
+struct hmmgpu_op {
+	struct list_head link;
+	struct hmmgpu_job job;
+	struct work_struct *work;
+	struct hmmgpu_mark *mark;
+	struct wait_queue_entry wait;
+	struct hmmgpu_loan loan;
+	bool started;
+	bool done;
+	bool cancelled;
+};
+
+/* Runs the streams. It is frozen in suspend, so nothing in it waits for the device. */
+extern struct workqueue_struct *hmmgpu_stream_wq;
+
+struct hmmgpu_op *hmmgpu_op_create(struct hmmgpu_file *file, const struct drm_hmmgpu_op *args);
+void hmmgpu_op_queued(struct hmmgpu_file *file, struct hmmgpu_op *op, struct work_struct *work);
+void hmmgpu_op_prepare(struct hmmgpu_context *context, struct hmmgpu_op *op);
+bool hmmgpu_op_advance(struct hmmgpu_context *context, struct hmmgpu_op *op);
+void hmmgpu_op_complete(struct hmmgpu_context *context, struct hmmgpu_op *op);
+void hmmgpu_op_cancel(struct hmmgpu_op *op);
+void hmmgpu_op_destroy(struct hmmgpu_op *op);
+
+#endif /* HMMGPU_OP_H */

@@ -1,0 +1,276 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * The life of a context. It stops at the first of three events: its last file
+ * closes, its process exits, or its device is removed. Its memory lasts longer.
+ */
+
+#include <linux/slab.h>
+
+#include "context.h"
+#include "evict.h"
+#include "mirror.h"
+
+static DEFINE_XARRAY_ALLOC1(contexts);
+static u32 next_id;
+
+static void free_context(struct kref *ref)
+{
+	struct hmmgpu_context *context = container_of(ref, struct hmmgpu_context, ref);
+
+	if (context->id)
+		xa_erase(&contexts, context->id);
+	mutex_destroy(&context->job_lock);
+	hmmgpu_pagemap_put(context->pagemap);
+	hmmgpu_space_put(context->space);
+	kfree(context);
+}
+
+void hmmgpu_context_put(struct hmmgpu_context *context)
+{
+	kref_put(&context->ref, free_context);
+}
+
+/* Returns a reference, or NULL. */
+struct hmmgpu_context *hmmgpu_context_find(u32 id)
+{
+	struct hmmgpu_context *context;
+
+	xa_lock(&contexts);
+	context = xa_load(&contexts, id);
+	if (context && !kref_get_unless_zero(&context->ref))
+		context = NULL;
+	xa_unlock(&contexts);
+	return context;
+}
+
+/* Returns a reference to the first context after *@id, or NULL. */
+struct hmmgpu_context *hmmgpu_context_next(unsigned long *id)
+{
+	struct hmmgpu_context *context = NULL;
+
+	while (!context && xa_find_after(&contexts, id, U32_MAX, XA_PRESENT))
+		context = hmmgpu_context_find(*id);
+	return context;
+}
+
+/* Enter the space's context on a GPU, if it has one that works. */
+struct hmmgpu_context *hmmgpu_context_enter_gpu(struct hmmgpu_space *space, int gpu)
+{
+	struct hmmgpu_context *context;
+
+	mutex_lock(&space->lock);
+	context = space->contexts[gpu];
+	if (context && (hmmgpu_pagemap_is_lost(context->pagemap) || !hmmgpu_context_enter(context)))
+		context = NULL;
+	mutex_unlock(&space->lock);
+	return context;
+}
+
+static struct hmmgpu_context *create_context(struct hmmgpu_space *space,
+					     struct hmmgpu_pagemap *pagemap)
+{
+	struct hmmgpu_context *context = kzalloc(sizeof(*context), GFP_KERNEL_ACCOUNT);
+	u32 id;
+	int err;
+
+	if (!context)
+		return ERR_PTR(-ENOMEM);
+
+	kref_init(&context->ref);
+	context->gpu = pagemap->gpu;
+	context->space = hmmgpu_space_get(space);
+	context->pagemap = hmmgpu_pagemap_get(pagemap);
+	context->ops = pagemap->hw->ops;
+	refcount_set(&context->users, 1);
+	init_completion(&context->unused);
+	mutex_init(&context->job_lock);
+	INIT_LIST_HEAD(&context->jobs);
+	hmmgpu_userfaults_init(&context->userfaults);
+
+	err = xa_alloc_cyclic(&contexts, &id, context, xa_limit_32b, &next_id, GFP_KERNEL);
+	if (err < 0)
+		goto put;
+	context->id = id;
+
+	err = hmmgpu_fault_queue_init(&context->faults);
+	if (err)
+		goto put;
+
+	context->hw_context = context->ops->context_create(pagemap->hw, context);
+	if (IS_ERR(context->hw_context)) {
+		err = PTR_ERR(context->hw_context);
+		hmmgpu_fault_queue_fini(&context->faults);
+		goto put;
+	}
+
+	mutex_lock(&space->lock);
+	space->contexts[context->gpu] = context;
+	mutex_unlock(&space->lock);
+	return context;
+
+put:
+	hmmgpu_context_put(context);
+	return ERR_PTR(err);
+}
+
+/**
+ * hmmgpu_context_open() - Attach the caller's address space to a GPU
+ * @pagemap: The GPU, whose removal the caller holds off.
+ * @strict: Whether the space is, or is to be, in strict mode.
+ *
+ * Return: The context, which may be shared with other files, or an ERR_PTR().
+ */
+struct hmmgpu_context *hmmgpu_context_open(struct hmmgpu_pagemap *pagemap, bool strict)
+{
+	struct hmmgpu_space *space = hmmgpu_space_open(strict);
+	struct hmmgpu_context *context = ERR_PTR(-ERESTARTSYS);
+
+	if (IS_ERR(space))
+		return ERR_CAST(space);
+
+	if (!mutex_lock_interruptible(&space->setup_lock)) {
+		context = space->contexts[pagemap->gpu];
+		if (context)
+			kref_get(&context->ref);
+		else
+			context = create_context(space, pagemap);
+		if (!IS_ERR(context))
+			context->opens++;
+		mutex_unlock(&space->setup_lock);
+	}
+
+	if (IS_ERR(context))
+		hmmgpu_space_close(space);
+	return context;
+}
+
+/* End all of the context's work, and take it off the device and out of its space. */
+void hmmgpu_context_stop(struct hmmgpu_context *context)
+{
+	struct hmmgpu_job *job;
+
+	lockdep_assert_held(&context->space->setup_lock);
+	if (context->space->contexts[context->gpu] != context)
+		return;
+
+	mutex_lock(&context->job_lock);
+	WRITE_ONCE(context->stopping, true);
+	list_for_each_entry(job, &context->jobs, link)
+		context->ops->cancel(context->hw_context, &job->hw);
+	mutex_unlock(&context->job_lock);
+
+	hmmgpu_context_exit(context);
+	wait_for_completion(&context->unused);
+	hmmgpu_userfaults_stop(&context->userfaults);
+
+	hmmgpu_mirror_detach(context);
+	hmmgpu_count(context, BYTES_REMOTE, context->ops->remote_bytes(context->hw_context));
+	context->ops->context_destroy(context->hw_context);
+	hmmgpu_fault_queue_fini(&context->faults);
+}
+
+void hmmgpu_context_close(struct hmmgpu_context *context)
+{
+	struct hmmgpu_space *space = context->space;
+	bool last;
+
+	mutex_lock(&space->setup_lock);
+	last = !--context->opens;
+	if (last)
+		hmmgpu_context_stop(context);
+	mutex_unlock(&space->setup_lock);
+
+	/* A process that is exiting, or has called exec, is about to free them anyway. */
+	if (last && current->mm == space->mm && hmmgpu_pagemap_enter(context->pagemap)) {
+		hmmgpu_evict_all(context->pagemap, context);
+		hmmgpu_pagemap_exit(context->pagemap);
+	}
+
+	hmmgpu_space_close(space);
+	hmmgpu_context_put(context);
+}
+
+void hmmgpu_contexts_stop(struct hmmgpu_pagemap *pagemap)
+{
+	struct hmmgpu_context *context;
+	unsigned long id;
+
+	for_each_context(context, id) {
+		if (context->pagemap != pagemap)
+			continue;
+		mutex_lock(&context->space->setup_lock);
+		hmmgpu_context_stop(context);
+		mutex_unlock(&context->space->setup_lock);
+	}
+}
+
+/* Make the peers of a lost GPU fault, and so learn which pages they have lost. */
+void hmmgpu_contexts_drop_peer(struct hmmgpu_pagemap *pagemap)
+{
+	struct hmmgpu_context *context;
+	unsigned long id;
+
+	for_each_context(context, id) {
+		if (!hmmgpu_pagemap_reaches(context->pagemap, pagemap))
+			continue;
+		mutex_lock(&context->space->lock);
+		hmmgpu_mirror_drop(context, 0, TASK_SIZE_MAX, HMMGPU_DROP_PEER,
+				   HMMGPU_CAUSE_REMOVE);
+		mutex_unlock(&context->space->lock);
+	}
+}
+
+void hmmgpu_context_counters(struct hmmgpu_context *context, u64 values[DRM_HMMGPU_COUNTERS])
+{
+	for (int i = 0; i < DRM_HMMGPU_COUNTERS; i++)
+		values[i] = atomic64_read(&context->counters[i]);
+
+	values[DRM_HMMGPU_COUNTER_ADVICE_DROPPED] = READ_ONCE(context->space->advice.dropped);
+	if (hmmgpu_context_enter(context)) {
+		values[DRM_HMMGPU_COUNTER_BYTES_REMOTE] =
+			context->ops->remote_bytes(context->hw_context);
+		hmmgpu_context_exit(context);
+	}
+}
+
+/* Unless this fails, @job->done is called once, and hmmgpu_job_end() must follow. */
+int hmmgpu_job_start(struct hmmgpu_context *context, struct hmmgpu_job *job)
+{
+	int err = -ENODEV;
+
+	job->context = context;
+	mutex_lock(&context->job_lock);
+	if (hmmgpu_context_enter(context)) {
+		hmmgpu_fault_queue_expect(&context->faults, 1);
+		err = context->ops->submit(context->hw_context, &job->hw);
+		if (err) {
+			hmmgpu_fault_queue_expect(&context->faults, -1);
+			hmmgpu_context_exit(context);
+		} else {
+			list_add_tail(&job->link, &context->jobs);
+		}
+	}
+	mutex_unlock(&context->job_lock);
+	return err;
+}
+
+void hmmgpu_job_cancel(struct hmmgpu_job *job)
+{
+	struct hmmgpu_context *context = job->context;
+
+	context->ops->cancel(context->hw_context, &job->hw);
+}
+
+void hmmgpu_job_end(struct hmmgpu_job *job)
+{
+	struct hmmgpu_context *context = job->context;
+
+	/* Other jobs' accesses, if any were waiting too, fault again. */
+	if (job->hw.error.reason)
+		hmmgpu_userfaults_interrupt(&context->userfaults);
+
+	mutex_lock(&context->job_lock);
+	list_del(&job->link);
+	mutex_unlock(&context->job_lock);
+	hmmgpu_context_exit(context);
+}

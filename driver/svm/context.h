@@ -1,0 +1,113 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef HMMGPU_CONTEXT_H
+#define HMMGPU_CONTEXT_H
+
+#include "fault.h"
+#include "pagemap.h"
+#include "space.h"
+#include "userfault.h"
+
+/**
+ * struct hmmgpu_job - Work that the device runs through a context's page table
+ * @hw: What the port sees.
+ * @done: Called, in any context, once it has ended and its faults are served.
+ * @context: Where it runs.
+ * @link: In &hmmgpu_context.jobs.
+ * @done_link: In &hmmgpu_fault_queue.done.
+ */
+struct hmmgpu_job {
+	struct hmmgpu_hw_job hw;
+	void (*done)(struct hmmgpu_job *job);
+	struct hmmgpu_context *context;
+	struct list_head link;
+	struct list_head done_link;
+};
+
+/**
+ * struct hmmgpu_context - One space on one GPU
+ * @ref: Keeps the memory, the space and the pagemap.
+ * @id: Names it where a reference would keep it too long. Not soon reused.
+ * @gpu: The pagemap's index.
+ * @space: The space.
+ * @pagemap: The GPU.
+ * @opens: Attached files, under the space's setup lock.
+ * @nr_streams: Their streams.
+ * @ops: The port's. With @hw_context, it is valid while the context is entered,
+ *	or under the mirror lock while the space lists it.
+ * @hw_context: The device's address space.
+ * @stopping: It cannot be entered any more. Set under @job_lock.
+ * @users: Those who have entered, and one more until it stops.
+ * @unused: Completed when none is left.
+ * @job_lock: Protects @jobs.
+ * @jobs: Started and not yet ended. Each has entered the context.
+ * @faults: What the device has reported.
+ * @userfaults: Faults that wait for user space.
+ * @ahead: The GPU's recent faults, under the mirror lock.
+ * @counters: By &enum drm_hmmgpu_counter.
+ */
+struct hmmgpu_context {
+	struct kref ref;
+	u32 id;
+	int gpu;
+	struct hmmgpu_space *space;
+	struct hmmgpu_pagemap *pagemap;
+	unsigned int opens;
+	atomic_t nr_streams;
+
+	const struct hmmgpu_hw_ops *ops;
+	struct hmmgpu_hw_context *hw_context;
+	bool stopping;
+	refcount_t users;
+	struct completion unused;
+
+	struct mutex job_lock; /* see above */
+	struct list_head jobs;
+
+	struct hmmgpu_fault_queue faults;
+	struct hmmgpu_userfaults userfaults;
+	struct hmmgpu_read_ahead ahead;
+	atomic64_t counters[DRM_HMMGPU_COUNTERS];
+};
+
+#define hmmgpu_count(context, name, n) \
+	atomic64_add(n, &(context)->counters[DRM_HMMGPU_COUNTER_##name])
+
+struct hmmgpu_context *hmmgpu_context_open(struct hmmgpu_pagemap *pagemap, bool strict);
+void hmmgpu_context_close(struct hmmgpu_context *context);
+void hmmgpu_context_stop(struct hmmgpu_context *context);
+void hmmgpu_context_put(struct hmmgpu_context *context);
+void hmmgpu_context_counters(struct hmmgpu_context *context, u64 values[DRM_HMMGPU_COUNTERS]);
+
+struct hmmgpu_context *hmmgpu_context_find(u32 id);
+struct hmmgpu_context *hmmgpu_context_next(unsigned long *id);
+struct hmmgpu_context *hmmgpu_context_enter_gpu(struct hmmgpu_space *space, int gpu);
+
+void hmmgpu_contexts_stop(struct hmmgpu_pagemap *pagemap);
+void hmmgpu_contexts_drop_peer(struct hmmgpu_pagemap *pagemap);
+
+int hmmgpu_job_start(struct hmmgpu_context *context, struct hmmgpu_job *job);
+void hmmgpu_job_cancel(struct hmmgpu_job *job);
+void hmmgpu_job_end(struct hmmgpu_job *job);
+
+/* Each round holds a reference, which a break must put. */
+#define for_each_context(context, id)						\
+	for (id = 0; (context = hmmgpu_context_next(&id)); hmmgpu_context_put(context))
+
+static inline bool hmmgpu_context_stopping(const struct hmmgpu_context *context)
+{
+	return READ_ONCE(context->stopping);
+}
+
+/* Keep the context from stopping, and so its device from going. */
+static inline bool hmmgpu_context_enter(struct hmmgpu_context *context)
+{
+	return !hmmgpu_context_stopping(context) && refcount_inc_not_zero(&context->users);
+}
+
+static inline void hmmgpu_context_exit(struct hmmgpu_context *context)
+{
+	if (refcount_dec_and_test(&context->users))
+		complete(&context->unused);
+}
+
+#endif /* HMMGPU_CONTEXT_H */

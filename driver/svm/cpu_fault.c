@@ -1,0 +1,203 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * The CPU touched a page in VRAM. The mm may be a forked child's, with no space:
+ * then there is no advice and no history, and the page just comes home.
+ */
+
+#include <linux/slab.h>
+
+#include "context.h"
+#include "cpu_fault.h"
+#include "migrate.h"
+#include "region.h"
+#include "trace.h"
+
+/*
+ * Before Linux 6.15, each thread that faults on a page calls us with a reference
+ * on it, and a page with others' references cannot migrate. So the first thread
+ * does the work, and the others lend it their references while they sleep. Its own
+ * keeps the page, and it pays them back before it returns.
+ */
+struct homecoming {
+	struct list_head link;
+	struct page *page;
+	struct list_head lenders;
+};
+
+struct lender {
+	struct list_head link;
+	struct completion repaid;
+};
+
+static LIST_HEAD(homecomings);
+static DEFINE_SPINLOCK(homecomings_lock);
+
+/* Returns false, after waiting for it, if another thread is bringing the page home. */
+static bool lead(struct homecoming *mine)
+{
+	struct homecoming *other;
+	struct lender lender;
+
+	spin_lock(&homecomings_lock);
+	list_for_each_entry(other, &homecomings, link) {
+		if (other->page != mine->page)
+			continue;
+		init_completion(&lender.repaid);
+		list_add(&lender.link, &other->lenders);
+		folio_ref_dec(page_folio(mine->page));
+		spin_unlock(&homecomings_lock);
+		wait_for_completion(&lender.repaid);
+		return false;
+	}
+	INIT_LIST_HEAD(&mine->lenders);
+	list_add(&mine->link, &homecomings);
+	spin_unlock(&homecomings_lock);
+	return true;
+}
+
+static void repay(struct homecoming *mine)
+{
+	struct lender *lender, *next;
+
+	spin_lock(&homecomings_lock);
+	list_del(&mine->link);
+	spin_unlock(&homecomings_lock);
+
+	list_for_each_entry_safe(lender, next, &mine->lenders, link) {
+		folio_ref_inc(page_folio(mine->page));
+		complete(&lender->repaid);
+	}
+}
+
+/* Narrow the region, which is the fault's, to what is worth bringing with it. */
+static void choose_window(struct hmmgpu_space *space, unsigned long addr, struct page *page,
+			  struct hmmgpu_region *region)
+{
+	const struct hmmgpu_fault_facts facts = {
+		.gpu = DRM_HMMGPU_HOST,
+		.start = addr,
+		.end = addr + PAGE_SIZE,
+		.count = 1,
+	};
+	unsigned long start = facts.start, end = facts.end;
+
+	if (space) {
+		mutex_lock(&space->lock);
+		hmmgpu_region_window(space, &facts, &space->cpu_ahead, &start, &end);
+		mutex_unlock(&space->lock);
+	}
+
+	/* A huge page cannot be split while the fault holds it. */
+	if (PageCompound(page)) {
+		start = min(start, hmmgpu_block_start(addr));
+		end = max(end, hmmgpu_block_end(addr));
+		region->start = max(min(region->start, hmmgpu_block_start(addr)),
+				    region->vma->vm_start);
+		region->end = min(max(region->end, hmmgpu_block_end(addr)), region->vma->vm_end);
+	}
+	region->start = max(region->start, start);
+	region->end = min(region->end, end);
+}
+
+static void bring_block(struct hmmgpu_migration *migration, struct hmmgpu_space *space,
+			const struct hmmgpu_region *region, unsigned long base,
+			struct page *fault_page)
+{
+	const struct hmmgpu_move move = {
+		.cause = HMMGPU_CAUSE_CPU_FAULT,
+		.tgid = space ? space->tgid : current->tgid,
+		.vma = region->vma,
+		.base = base,
+		.node = hmmgpu_location_node(region->advice.preferred),
+		.fault_page = fault_page,
+	};
+
+	hmmgpu_migration_init(migration, &move);
+	pageset_of_range(migration->pages, base, region->start, region->end);
+	hmmgpu_migration_run(migration);
+	if (space)
+		hmmgpu_note_pulled(space, base, migration->moved, DRM_HMMGPU_HOST,
+				   region->end - region->start);
+}
+
+static void count_fault(struct page *page)
+{
+	struct hmmgpu_pagemap *pagemap = hmmgpu_pagemap_of(page);
+	u32 frame = hmmgpu_pfn_frame(pagemap, page_to_pfn(page));
+	struct hmmgpu_context *context = hmmgpu_context_find(pagemap->vram.frames[frame].owner);
+
+	if (context) {
+		hmmgpu_count(context, CPU_FAULTS, 1);
+		hmmgpu_context_put(context);
+	}
+}
+
+static vm_fault_t bring_home(struct vm_fault *vmf, struct hmmgpu_space *space,
+			     struct hmmgpu_migration *migration, struct homecoming *homecoming)
+{
+	unsigned long addr = vmf->address & PAGE_MASK;
+	unsigned long base = hmmgpu_block_start(addr);
+	struct hmmgpu_region region;
+	int err;
+
+	hmmgpu_region_init(&region, space, vmf->vma, addr, addr - min(addr, HMMGPU_MAX_WINDOW),
+			   addr + HMMGPU_MAX_WINDOW);
+	choose_window(space, addr, vmf->page, &region);
+	trace_hmmgpu_fault(space ? space->tgid : current->tgid, DRM_HMMGPU_HOST, addr,
+			   addr + PAGE_SIZE, vmf->flags & FAULT_FLAG_WRITE ?
+			   DRM_HMMGPU_ACCESS_WRITE : DRM_HMMGPU_ACCESS_READ);
+
+	bring_block(migration, space, &region, base, vmf->page);
+	if (migration->again && !test_bit(hmmgpu_page_index(addr), migration->moved)) {
+		/* Another GPU's page came first in the window, and got the copy engine. */
+		struct hmmgpu_region page = region;
+
+		page.start = addr;
+		page.end = addr + PAGE_SIZE;
+		bring_block(migration, space, &page, base, vmf->page);
+	}
+	repay(homecoming);
+
+	/* Returning 0 with the page still there makes the CPU fault again. */
+	if (!test_bit(hmmgpu_page_index(addr), migration->moved)) {
+		err = migration->error;
+		if (hmmgpu_pagemap_is_lost(hmmgpu_pagemap_of(vmf->page)))
+			return VM_FAULT_SIGBUS;
+		return err == -ENOMEM ? VM_FAULT_OOM : 0;
+	}
+	count_fault(vmf->page);
+
+	for (unsigned long next = hmmgpu_block_start(region.start); next < region.end;
+	     next += HMMGPU_BLOCK_SIZE)
+		if (next != base && !fatal_signal_pending(current))
+			bring_block(migration, space, &region, next, NULL);
+	return 0;
+}
+
+vm_fault_t hmmgpu_cpu_fault(struct vm_fault *vmf)
+{
+	struct homecoming homecoming = { .page = vmf->page };
+	struct hmmgpu_migration *migration;
+	struct hmmgpu_space *space;
+	vm_fault_t result;
+
+	/* Never zeros in place of what was lost */
+	if (hmmgpu_pagemap_is_lost(hmmgpu_pagemap_of(vmf->page)))
+		return VM_FAULT_SIGBUS;
+
+	if (!lead(&homecoming))
+		return 0;
+
+	migration = kvmalloc(sizeof(*migration), GFP_KERNEL | __GFP_NOWARN);
+	if (!migration) {
+		repay(&homecoming);
+		return VM_FAULT_OOM;
+	}
+
+	space = hmmgpu_space_find(vmf->vma->vm_mm);
+	result = bring_home(vmf, space, migration, &homecoming);
+	if (space)
+		hmmgpu_space_put(space);
+	kvfree(migration);
+	return result;
+}

@@ -1,0 +1,10 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef HMMGPU_DUMP_H
+#define HMMGPU_DUMP_H
+
+struct hmmgpu_pagemap;
+struct seq_file;
+
+void hmmgpu_dump_contexts(struct seq_file *out, const struct hmmgpu_pagemap *pagemap);
+
+#endif /* HMMGPU_DUMP_H */

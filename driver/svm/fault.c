@@ -1,0 +1,337 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * GPU faults, in batches: sort and merge, serve each cluster as one request, refuse
+ * what cannot be served, and replay the rest.
+ */
+
+#include <linux/slab.h>
+#include <linux/sort.h>
+
+#include "context.h"
+#include "duplicate.h"
+#include "exclusive.h"
+#include "heat.h"
+#include "request.h"
+#include "svm.h"
+#include "trace.h"
+
+#define BATCH_FAULTS	512
+#define BATCH_REPORTS	256
+/* Faults this near one another are served together, with the pages between. */
+#define CLUSTER_GAP	(8 * PAGE_SIZE)
+
+struct hmmgpu_batch {
+	unsigned int nr_faults;
+	unsigned int nr_reports;
+	bool overflowed;
+	struct hmmgpu_fault faults[BATCH_FAULTS];
+	struct hmmgpu_heat_report reports[BATCH_REPORTS];
+};
+
+static int compare_faults(const void *left, const void *right)
+{
+	const struct hmmgpu_fault *a = left, *b = right;
+
+	if (a->hw.address != b->hw.address)
+		return a->hw.address < b->hw.address ? -1 : 1;
+	return (int)a->hw.access - (int)b->hw.access;
+}
+
+static bool is_mapped(struct hmmgpu_context *context, const struct hmmgpu_fault *fault)
+{
+	u64 addr = fault->hw.address;
+
+	return addr < TASK_SIZE_MAX &&
+	       (hmmgpu_mirror_entry(hmmgpu_block_find(context->space, addr), context->gpu,
+				    hmmgpu_page_index(addr)).may & BIT(fault->hw.access));
+}
+
+/* Keep one record for each page and access that is not mapped by now. Returns how many. */
+static unsigned int merge_faults(struct hmmgpu_context *context, struct hmmgpu_fault *faults,
+				 unsigned int count)
+{
+	unsigned int kept = 0;
+
+	sort(faults, count, sizeof(*faults), compare_faults, NULL);
+
+	mutex_lock(&context->space->lock);
+	for (unsigned int i = 0; i < count; i++) {
+		struct hmmgpu_hw_fault *last = kept ? &faults[kept - 1].hw : NULL;
+		struct hmmgpu_hw_fault *next = &faults[i].hw;
+
+		if (last && !compare_faults(&faults[kept - 1], &faults[i])) {
+			last->serial = max(last->serial, next->serial);
+		} else if (!is_mapped(context, &faults[i])) {
+			hmmgpu_count(context, GPU_FAULTS, !last || last->address != next->address);
+			trace_hmmgpu_fault(context->space->tgid, context->gpu, next->address,
+					   next->address + PAGE_SIZE, next->access);
+			faults[kept++] = faults[i];
+		}
+	}
+	mutex_unlock(&context->space->lock);
+	return kept;
+}
+
+/* Make the request for the first fault and those near it. Returns why that one fails. */
+static enum drm_hmmgpu_failure plan_request(struct hmmgpu_request *request, unsigned int count)
+{
+	struct hmmgpu_context *context = request->context;
+	struct hmmgpu_space *space = context->space;
+	struct hmmgpu_fault *faults = request->faults;
+	unsigned long addr = faults->hw.address;
+	struct hmmgpu_fault_facts facts = { .gpu = context->gpu, .start = addr, .end = addr };
+	enum drm_hmmgpu_failure failure = DRM_HMMGPU_FAIL_UNMAPPED;
+	struct hmmgpu_region region;
+	unsigned int n;
+
+	mmap_read_lock(space->mm);
+	if (hmmgpu_region_find(&region, space, addr, addr - min(addr, HMMGPU_MAX_WINDOW),
+			       addr + HMMGPU_MAX_WINDOW))
+		failure = hmmgpu_region_refusal(&region, space, faults->hw.access);
+	if (failure)
+		goto unlock;
+
+	for (n = 0; n < count && faults[n].hw.address < min(region.end, facts.end + CLUSTER_GAP);
+	     n++) {
+		/* Next to read copies, a write must not pass for its neighbours' intent. */
+		if (region.advice.read_mostly && n &&
+		    (hmmgpu_fault_writes(&faults[n]) != request->write ||
+		     (request->write && faults[n].hw.address > facts.end)))
+			break;
+		request->write |= hmmgpu_fault_writes(&faults[n]);
+		facts.count += faults[n].hw.address >= facts.end;
+		facts.end = faults[n].hw.address + PAGE_SIZE;
+	}
+	facts.costly = request->write && region.advice.read_mostly && hmmgpu_duplication_enabled();
+
+	mutex_lock(&space->lock);
+	hmmgpu_region_window(space, &facts, &context->ahead, &request->start, &request->end);
+	mutex_unlock(&space->lock);
+	request->start = max(request->start, region.start);
+	request->end = min(request->end, region.end);
+
+	/* Later faults that the window covers are served with it. */
+	while (!region.advice.read_mostly && n < count && faults[n].hw.address < request->end)
+		n++;
+	request->nr_faults = n;
+unlock:
+	mmap_read_unlock(space->mm);
+	return failure;
+}
+
+/* Serve the first of @count faults, and return how many were served with it. */
+static unsigned int serve_cluster(struct hmmgpu_context *context, struct hmmgpu_fault *faults,
+				  unsigned int count)
+{
+	struct hmmgpu_request request = {
+		.context = context,
+		.cause = HMMGPU_CAUSE_GPU_FAULT,
+		.populate = true,
+		.faults = faults,
+		.nr_faults = 1,
+	};
+	struct hmmgpu_block *block;
+
+	if (faults->hw.address >= TASK_SIZE_MAX) {
+		faults->failure = DRM_HMMGPU_FAIL_KERNEL_ADDRESS;
+		return 1;
+	}
+
+	/* For its history, which the window depends on */
+	block = hmmgpu_block_get(context->space, faults->hw.address);
+	faults->failure = block ? plan_request(&request, count) : DRM_HMMGPU_FAIL_NO_MEMORY;
+	if (!faults->failure && hmmgpu_request_run(&request, context->faults.workspace) == -ENOMEM)
+		faults->failure = faults->failure ?: DRM_HMMGPU_FAIL_NO_MEMORY;
+	if (block)
+		hmmgpu_block_put(block);
+	return request.nr_faults;
+}
+
+/* Act on a fault's verdict. Returns false if it waits for user space, not for a replay. */
+static bool answer(struct hmmgpu_context *context, struct hmmgpu_fault *fault)
+{
+	enum drm_hmmgpu_failure failure = fault->failure;
+
+	if (failure == DRM_HMMGPU_FAIL_NO_ATOMICS) {
+		failure = hmmgpu_exclusive_grant(context, fault->hw.address,
+						 context->faults.workspace->spans);
+	} else if (failure == DRM_HMMGPU_FAIL_USERFAULT) {
+		if (!hmmgpu_userfault_start(context, &fault->hw))
+			return false;
+		failure = DRM_HMMGPU_FAIL_NO_MEMORY;
+	}
+
+	if (failure)
+		context->ops->refuse(context->hw_context, &fault->hw, failure);
+	return true;
+}
+
+static void serve_faults(struct hmmgpu_context *context, struct hmmgpu_batch *batch)
+{
+	unsigned int count = merge_faults(context, batch->faults, batch->nr_faults);
+	/* A fault that was mapped by now may have been mapped without a replay. */
+	bool replay = batch->overflowed || count < batch->nr_faults;
+	struct hmmgpu_fault *faults = batch->faults;
+
+	hmmgpu_count(context, FAULT_BATCHES, !!count);
+	for (unsigned int i = 0; i < count && !hmmgpu_context_stopping(context);) {
+		unsigned int end = i + serve_cluster(context, &faults[i], count - i);
+
+		for (; i < end; i++)
+			replay |= answer(context, &faults[i]);
+	}
+
+	if (replay)
+		context->ops->replay(context->hw_context, false);
+}
+
+static void serve_batch(struct hmmgpu_context *context, struct hmmgpu_batch *batch)
+{
+	struct hmmgpu_visit visit;
+
+	if (!hmmgpu_context_enter(context))
+		return;
+
+	hmmgpu_heat_serve(context, batch->reports, batch->nr_reports);
+
+	/* Without an mm, the context is about to stop, and that ends the jobs. */
+	if ((batch->nr_faults || batch->overflowed) && hmmgpu_space_visit(context->space, &visit)) {
+		serve_faults(context, batch);
+		hmmgpu_space_leave(&visit);
+	}
+	hmmgpu_context_exit(context);
+}
+
+static bool is_empty(const struct hmmgpu_batch *batch)
+{
+	return !batch->nr_faults && !batch->nr_reports && !batch->overflowed;
+}
+
+/*
+ * A job's end passes through here, behind its reports. So when a program sees that
+ * its work is done, nothing is still moving on that work's account.
+ */
+static void fault_work(struct work_struct *work)
+{
+	struct hmmgpu_context *context = container_of(work, struct hmmgpu_context, faults.work);
+	struct hmmgpu_fault_queue *queue = &context->faults;
+	struct hmmgpu_batch *batch;
+	struct hmmgpu_job *job, *next;
+	LIST_HEAD(done);
+
+	spin_lock_irq(&queue->lock);
+	swap(queue->filling, queue->serving);
+	batch = queue->serving;
+	list_splice_init(&queue->done, &done);
+	/* With no job left, nobody waits for these. */
+	if (!queue->nr_jobs) {
+		batch->nr_faults = 0;
+		batch->overflowed = false;
+	}
+	spin_unlock_irq(&queue->lock);
+
+	serve_batch(context, batch);
+	batch->nr_faults = 0;
+	batch->nr_reports = 0;
+	batch->overflowed = false;
+
+	spin_lock_irq(&queue->lock);
+	queue->busy = !is_empty(queue->filling) || !list_empty(&queue->done);
+	if (queue->busy)
+		queue_work(hmmgpu_fault_wq, work);
+	spin_unlock_irq(&queue->lock);
+
+	list_for_each_entry_safe(job, next, &done, done_link)
+		job->done(job);
+}
+
+static void wake(struct hmmgpu_fault_queue *queue)
+{
+	lockdep_assert_held(&queue->lock);
+	if (!queue->busy)
+		queue_work(hmmgpu_fault_wq, &queue->work);
+	queue->busy = true;
+}
+
+void hmmgpu_report_fault(struct hmmgpu_context *context, const struct hmmgpu_hw_fault *fault)
+{
+	struct hmmgpu_fault_queue *queue = &context->faults;
+	struct hmmgpu_batch *batch;
+	unsigned long flags;
+
+	spin_lock_irqsave(&queue->lock, flags);
+	batch = queue->filling;
+	if (fault && batch->nr_faults < BATCH_FAULTS) {
+		batch->faults[batch->nr_faults] = (struct hmmgpu_fault){ .hw = *fault };
+		batch->faults[batch->nr_faults++].hw.address &= PAGE_MASK;
+	} else {
+		batch->overflowed = true;
+	}
+	wake(queue);
+	spin_unlock_irqrestore(&queue->lock, flags);
+}
+
+void hmmgpu_report_hot(struct hmmgpu_context *context, u64 address, u64 clock)
+{
+	struct hmmgpu_fault_queue *queue = &context->faults;
+	struct hmmgpu_batch *batch;
+	unsigned long flags;
+
+	if (!hmmgpu_policy->hot)
+		return;
+
+	spin_lock_irqsave(&queue->lock, flags);
+	batch = queue->filling;
+	if (batch->nr_reports < BATCH_REPORTS)
+		batch->reports[batch->nr_reports++] = (struct hmmgpu_heat_report){ address, clock };
+	wake(queue);
+	spin_unlock_irqrestore(&queue->lock, flags);
+}
+
+void hmmgpu_job_done(struct hmmgpu_hw_job *hw_job)
+{
+	struct hmmgpu_job *job = container_of(hw_job, struct hmmgpu_job, hw);
+	struct hmmgpu_fault_queue *queue = &job->context->faults;
+	unsigned long flags;
+	bool behind;
+
+	spin_lock_irqsave(&queue->lock, flags);
+	queue->nr_jobs--;
+	behind = queue->busy;
+	if (behind)
+		list_add_tail(&job->done_link, &queue->done);
+	spin_unlock_irqrestore(&queue->lock, flags);
+
+	if (!behind)
+		job->done(job);
+}
+
+void hmmgpu_fault_queue_expect(struct hmmgpu_fault_queue *queue, int jobs)
+{
+	spin_lock_irq(&queue->lock);
+	queue->nr_jobs += jobs;
+	spin_unlock_irq(&queue->lock);
+}
+
+int hmmgpu_fault_queue_init(struct hmmgpu_fault_queue *queue)
+{
+	spin_lock_init(&queue->lock);
+	INIT_LIST_HEAD(&queue->done);
+	INIT_WORK(&queue->work, fault_work);
+	queue->filling = kvzalloc(sizeof(*queue->filling), GFP_KERNEL_ACCOUNT);
+	queue->serving = kvzalloc(sizeof(*queue->serving), GFP_KERNEL_ACCOUNT);
+	queue->workspace = hmmgpu_workspace_alloc();
+	if (queue->filling && queue->serving && queue->workspace)
+		return 0;
+	hmmgpu_fault_queue_fini(queue);
+	return -ENOMEM;
+}
+
+/* The device makes no more reports, and every job has ended. */
+void hmmgpu_fault_queue_fini(struct hmmgpu_fault_queue *queue)
+{
+	cancel_work_sync(&queue->work);
+	kvfree(queue->workspace);
+	kvfree(queue->serving);
+	kvfree(queue->filling);
+}

@@ -1,0 +1,171 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Advice, prefetch and discard: checking what a program asks, and acting on it. */
+
+#include <linux/nodemask.h>
+#include <linux/slab.h>
+
+#include "hint.h"
+#include "premap.h"
+#include "request.h"
+
+static bool is_host_location(int location)
+{
+	int node = hmmgpu_location_node(location);
+
+	if (location == DRM_HMMGPU_HOST)
+		return true;
+	if (node < 0 || node >= MAX_NUMNODES || !node_state(node, N_MEMORY))
+		return false;
+#ifdef CONFIG_CPUSETS
+	return node_isset(node, current->mems_allowed);
+#else
+	return true;
+#endif
+}
+
+/* The mappings that would keep the new advice from ever being asked */
+static unsigned int outdated_by(u32 advice)
+{
+	switch (advice) {
+	case DRM_HMMGPU_ADVISE_UNSET_READ_MOSTLY:
+		return HMMGPU_DROP_COPIES;
+	case DRM_HMMGPU_ADVISE_SET_READ_MOSTLY:
+	case DRM_HMMGPU_ADVISE_SET_PREFERRED_LOCATION:
+	case DRM_HMMGPU_ADVISE_UNSET_PREFERRED_LOCATION:
+	case DRM_HMMGPU_ADVISE_UNSET_ACCESSED_BY:
+		return HMMGPU_DROP_IN_PLACE;
+	default:
+		return 0;
+	}
+}
+
+static bool takes_location(u32 advice)
+{
+	return advice == DRM_HMMGPU_ADVISE_SET_PREFERRED_LOCATION ||
+	       advice == DRM_HMMGPU_ADVISE_SET_ACCESSED_BY ||
+	       advice == DRM_HMMGPU_ADVISE_UNSET_ACCESSED_BY;
+}
+
+int hmmgpu_advise(struct hmmgpu_context *context, const struct drm_hmmgpu_advise *args)
+{
+	struct hmmgpu_space *space = context->space;
+	unsigned long start, end;
+	int err;
+
+	if (args->advice > DRM_HMMGPU_ADVISE_SET_MANAGED ||
+	    (takes_location(args->advice) && !hmmgpu_gpu_exists(args->location) &&
+	     !is_host_location(args->location)))
+		return -EINVAL;
+
+	err = hmmgpu_page_range(args->address, args->size, &start, &end);
+	if (err)
+		return err;
+
+	if (mmap_read_lock_killable(space->mm))
+		return -EINTR;
+	err = hmmgpu_check_mapped(space->mm, start, end, false) ?:
+	      hmmgpu_advice_change(space, start, end, args->advice, args->location);
+	mmap_read_unlock(space->mm);
+	if (err)
+		return err;
+
+	mutex_lock(&space->lock);
+	if (outdated_by(args->advice))
+		hmmgpu_mirror_drop_all(space, start, end, outdated_by(args->advice),
+				       HMMGPU_CAUSE_ADVICE);
+	mutex_unlock(&space->lock);
+
+	/* The advice stands even if this falls short: it is tried again before each job. */
+	if (args->advice == DRM_HMMGPU_ADVISE_SET_ACCESSED_BY && hmmgpu_is_gpu(args->location)) {
+		context = hmmgpu_context_enter_gpu(space, args->location);
+		if (context) {
+			hmmgpu_premap_standing(context, start, end, NULL);
+			hmmgpu_context_exit(context);
+		}
+	}
+	return 0;
+}
+
+/* Can this prefetch or discard be queued? */
+int hmmgpu_check_hint(struct hmmgpu_space *space, const struct drm_hmmgpu_op *op)
+{
+	unsigned long start, end;
+
+	if (op->type == DRM_HMMGPU_OP_PREFETCH && !is_host_location(op->location) &&
+	    (!hmmgpu_is_gpu(op->location) || op->location >= DRM_HMMGPU_MAX_GPUS ||
+	     !READ_ONCE(space->contexts[op->location])))
+		return -ENODEV;
+	return hmmgpu_user_range(space, op->dst, op->size, false, &start, &end);
+}
+
+/* Range queries report a prefetch from when it is queued. It runs even if this fails. */
+void hmmgpu_note_prefetch(struct hmmgpu_space *space, const struct drm_hmmgpu_op *op)
+{
+	unsigned long start, end;
+
+	if (hmmgpu_page_range(op->dst, op->size, &start, &end) ||
+	    mmap_read_lock_killable(space->mm))
+		return;
+
+	if (!hmmgpu_check_mapped(space->mm, start, end, false) &&
+	    hmmgpu_advice_change(space, start, end, HMMGPU_ADVISE_LAST_PREFETCH, op->location)) {
+		mutex_lock(&space->lock);
+		space->advice.dropped++;
+		mutex_unlock(&space->lock);
+	}
+	mmap_read_unlock(space->mm);
+}
+
+static int run(const struct hmmgpu_request *request)
+{
+	struct hmmgpu_workspace *workspace = hmmgpu_workspace_alloc();
+	int err = workspace ? hmmgpu_request_run(request, workspace) : -ENOMEM;
+
+	kvfree(workspace);
+	return err;
+}
+
+int hmmgpu_prefetch(struct hmmgpu_context *context, const struct drm_hmmgpu_op *op,
+		    const bool *cancelled)
+{
+	struct hmmgpu_request request = {
+		.context = context,
+		.cause = HMMGPU_CAUSE_PREFETCH,
+		.start = op->dst & PAGE_MASK,
+		.end = PAGE_ALIGN(op->dst + op->size),
+		.location = op->location,
+		.populate = true,
+		.write = true,
+		.cancelled = cancelled,
+	};
+	int err;
+
+	if (!hmmgpu_is_gpu(op->location))
+		return run(&request);
+
+	request.context = hmmgpu_context_enter_gpu(context->space, op->location);
+	if (!request.context)
+		return -ENODEV;
+	err = run(&request);
+	hmmgpu_context_exit(request.context);
+	return err;
+}
+
+/*
+ * A module cannot free a process's pages. So host pages become blank pages in VRAM,
+ * if there is room, and those come back to the CPU with no copy.
+ */
+int hmmgpu_discard(struct hmmgpu_context *context, const struct drm_hmmgpu_op *op,
+		   const bool *cancelled)
+{
+	/* Inward: the rest of a page at either end is someone else's data. */
+	const struct hmmgpu_request request = {
+		.context = context,
+		.cause = HMMGPU_CAUSE_DISCARD,
+		.start = PAGE_ALIGN(op->dst),
+		.end = (op->dst + op->size) & PAGE_MASK,
+		.cancelled = cancelled,
+	};
+
+	return run(&request);
+}

@@ -1,0 +1,91 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Two looks at the CPU's page table that core mm does not export. Both hold the
+ * mmap lock, which keeps the upper levels of any VMA but a hugetlb one.
+ */
+
+#include <linux/pgtable.h>
+
+#include "pageset.h"
+#include "pgtable.h"
+
+/* The PMD of @addr, or NULL with @next set past the gap */
+static pmd_t *find_pmd(struct mm_struct *mm, unsigned long addr, unsigned long *next)
+{
+	pgd_t *pgd = pgd_offset(mm, addr);
+	p4d_t *p4d;
+	pud_t *pud;
+
+	*next = pgd_addr_end(addr, TASK_SIZE_MAX);
+	if (pgd_none(READ_ONCE(*pgd)))
+		return NULL;
+
+	p4d = p4d_offset(pgd, addr);
+	*next = p4d_addr_end(addr, TASK_SIZE_MAX);
+	if (p4d_none(READ_ONCE(*p4d)))
+		return NULL;
+
+	pud = pud_offset(p4d, addr);
+	*next = pud_addr_end(addr, TASK_SIZE_MAX);
+	if (pud_none(READ_ONCE(*pud)) || pud_leaf(READ_ONCE(*pud)))
+		return NULL;
+
+	*next = pmd_addr_end(addr, TASK_SIZE_MAX);
+	return pmd_offset(pud, addr);
+}
+
+/* The first address from @addr on whose block may have a page, or @end */
+unsigned long hmmgpu_next_populated(struct vm_area_struct *vma, unsigned long addr,
+				    unsigned long end)
+{
+	unsigned long next;
+
+	mmap_assert_locked(vma->vm_mm);
+	if (vma->vm_flags & VM_HUGETLB)
+		return addr;
+
+	for (; addr < end; addr = next) {
+		pmd_t *pmd = find_pmd(vma->vm_mm, addr, &next);
+
+		if (pmd && !pmd_none(READ_ONCE(*pmd)))
+			return addr;
+	}
+	return end;
+}
+
+/*
+ * Lock the page table of the block that has @addr, and return its first entry; or
+ * NULL if it has none. apply_to_page_range() would warn if a huge page had just
+ * replaced the table.
+ */
+pte_t *hmmgpu_lock_ptes(struct vm_area_struct *vma, unsigned long addr, spinlock_t **lock)
+	__acquires(*lock) __acquires(RCU)
+{
+	unsigned long next;
+	pmd_t *pmd = find_pmd(vma->vm_mm, addr, &next);
+	pmd_t value;
+
+	mmap_assert_locked(vma->vm_mm);
+
+	/* Newer kernels free empty tables without the mmap lock, after a grace period. */
+	rcu_read_lock();
+	*lock = &vma->vm_mm->page_table_lock;
+	value = pmd ? READ_ONCE(*pmd) : __pmd(0);
+	if (!pmd_present(value) || pmd_leaf(value)) {
+		spin_lock(*lock);
+		return NULL;
+	}
+
+	*lock = pte_lockptr(vma->vm_mm, &value);
+	spin_lock(*lock);
+	return pmd_same(value, READ_ONCE(*pmd)) ? pte_offset_kernel(&value, hmmgpu_block_start(addr)) :
+						  NULL;
+}
+
+/* Follows every hmmgpu_lock_ptes(), whatever that returned. */
+void hmmgpu_unlock_ptes(spinlock_t *lock)
+	__releases(lock) __releases(RCU)
+{
+	spin_unlock(lock);
+	rcu_read_unlock();
+}

@@ -1,0 +1,12 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef HMMGPU_PGTABLE_H
+#define HMMGPU_PGTABLE_H
+
+#include <linux/mm.h>
+
+unsigned long hmmgpu_next_populated(struct vm_area_struct *vma, unsigned long addr,
+				    unsigned long end);
+pte_t *hmmgpu_lock_ptes(struct vm_area_struct *vma, unsigned long addr, spinlock_t **lock);
+void hmmgpu_unlock_ptes(spinlock_t *lock);
+
+#endif /* HMMGPU_PGTABLE_H */

@@ -1,0 +1,206 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Questions about memory. None of them faults a page in or moves one. */
+
+#include <linux/slab.h>
+#include <linux/uaccess.h>
+
+#include "devmem.h"
+#include "mirror.h"
+#include "query.h"
+#include "region.h"
+#include "snapshot.h"
+
+int hmmgpu_query_range(struct hmmgpu_space *space, struct drm_hmmgpu_query_range *args)
+{
+	struct hmmgpu_advice advice;
+	unsigned long start, end;
+	int err = hmmgpu_user_range(space, args->address, args->size, false, &start, &end);
+
+	if (err)
+		return err;
+
+	mutex_lock(&space->lock);
+	advice = hmmgpu_advice_common(space, start, end);
+	mutex_unlock(&space->lock);
+
+	args->preferred_location = advice.preferred;
+	args->last_prefetch_location = advice.last_prefetch;
+	args->accessed_by = advice.accessed_by;
+	args->accessed_by_host = advice.accessed_by_host;
+	args->read_mostly = advice.read_mostly;
+	return 0;
+}
+
+int hmmgpu_query_pointer(struct hmmgpu_space *space, struct drm_hmmgpu_query_pointer *args)
+{
+	unsigned long addr = args->address & PAGE_MASK;
+	struct hmmgpu_region region;
+	int err = 0;
+
+	if (mmap_read_lock_killable(space->mm))
+		return -EINTR;
+
+	args->location = DRM_HMMGPU_NONE;
+	if (!hmmgpu_region_find(&region, space, addr, addr, addr + PAGE_SIZE)) {
+		err = -EFAULT;
+	} else if (region.devmem) {
+		args->kind = DRM_HMMGPU_MEMORY_DEVICE;
+		args->location = region.devmem->pagemap->gpu;
+	} else if (region.pinned) {
+		args->kind = DRM_HMMGPU_MEMORY_PINNED;
+		args->location = DRM_HMMGPU_HOST;
+	} else {
+		args->kind = region.advice.managed ? DRM_HMMGPU_MEMORY_MANAGED :
+						     DRM_HMMGPU_MEMORY_SYSTEM;
+	}
+	mmap_read_unlock(space->mm);
+	return err;
+}
+
+/* One region of one block at a time */
+struct page_query {
+	struct hmmgpu_context *context;
+	struct hmmgpu_block *block;
+	struct hmmgpu_region region;
+	struct hmmgpu_snapshot snapshot;
+	HMMGPU_PAGESET(contended);
+	struct drm_hmmgpu_page answers[HMMGPU_BLOCK_PAGES];
+};
+
+/* Fill in who maps the page. Returns the host page that they map, if any. */
+static struct page *describe_mappings(struct page_query *query, unsigned int index,
+				      struct drm_hmmgpu_page *answer)
+{
+	struct page *page = NULL;
+
+	for (int gpu = 0; gpu < DRM_HMMGPU_MAX_GPUS; gpu++) {
+		struct hmmgpu_entry entry = hmmgpu_mirror_entry(query->block, gpu, index);
+
+		if (!entry.may)
+			continue;
+		answer->mapped_by |= BIT(gpu);
+		if (entry.copy)
+			answer->copies |= BIT(gpu);
+		if (entry.aperture == HMMGPU_APERTURE_SYSTEM)
+			page = pfn_to_page(entry.pfn);
+		if (gpu == query->context->gpu && query->block->maps[gpu]->huge)
+			answer->flags |= DRM_HMMGPU_PAGE_HUGE_LEAF;
+		if (gpu == query->context->gpu && (entry.may & HMMGPU_MAY_WRITE))
+			answer->flags |= DRM_HMMGPU_PAGE_WRITABLE;
+	}
+	return page;
+}
+
+static void describe_page(struct page_query *query, unsigned int index)
+{
+	struct hmmgpu_pagemap *pagemap = query->context->pagemap, *holder;
+	struct drm_hmmgpu_page *answer = &query->answers[index];
+	unsigned long hmm_pfn = query->snapshot.pfns[index];
+	struct page *page;
+
+	*answer = (struct drm_hmmgpu_page){ .location = DRM_HMMGPU_NONE, .node = NUMA_NO_NODE };
+	/* A device-exclusive page is present only in a GPU's page table. */
+	page = describe_mappings(query, index, answer);
+	if (query->region.devmem) {
+		answer->location = query->region.devmem->pagemap->gpu;
+		return;
+	}
+
+	if (hmm_pfn & HMM_PFN_VALID)
+		page = hmm_pfn_to_page(hmm_pfn);
+	if (hmmgpu_pfn_is_huge(hmm_pfn))
+		answer->flags |= DRM_HMMGPU_PAGE_HUGE;
+
+	holder = page ? hmmgpu_pagemap_of(page) : NULL;
+	if (holder) {
+		answer->location = holder->gpu;
+	} else if (page) {
+		answer->location = DRM_HMMGPU_HOST;
+		answer->node = page_to_nid(page);
+	}
+	if (holder != pagemap && !(answer->copies & BIT(pagemap->gpu)))
+		answer->reason = hmmgpu_page_stay(&query->region, pagemap, query->block, index,
+						  page, query->contended);
+}
+
+/* Each page is reported as it was at some moment during the call. */
+static int describe_region(struct page_query *query)
+{
+	struct hmmgpu_space *space = query->context->space;
+	const struct hmmgpu_region *region = &query->region;
+	HMMGPU_PAGESET(pending);
+	HMMGPU_PAGESET(pages);
+	unsigned int i;
+	int err;
+
+	pageset_of_range(pending, query->block->start, region->start, region->end);
+	hmmgpu_snapshot_open(&query->snapshot, query->block);
+	do {
+		err = hmmgpu_snapshot_take(&query->snapshot, region->start, region->end, NULL, NULL);
+		if (err && err != -EBUSY)
+			break;
+
+		pageset_copy(pages, pending);
+		mutex_lock(&space->lock);
+		if (err || !hmmgpu_snapshot_current(&query->snapshot, pages))
+			pageset_zero(pages);
+		hmmgpu_policy_contended(&query->block->history, query->contended);
+		for_each_page_in(i, pages)
+			describe_page(query, i);
+		mutex_unlock(&space->lock);
+	} while (pageset_andnot(pending, pending, pages));
+	hmmgpu_snapshot_close(&query->snapshot);
+	return err;
+}
+
+/* Answer for the region that starts at @addr. */
+static int query_region(struct page_query *query, unsigned long addr, unsigned long end)
+{
+	struct hmmgpu_space *space = query->context->space;
+	int err = -EINTR;
+
+	query->block = hmmgpu_block_get(space, addr);
+	if (!query->block)
+		return -ENOMEM;
+
+	if (!mmap_read_lock_killable(space->mm)) {
+		if (hmmgpu_region_find(&query->region, space, addr, addr,
+				       min(end, hmmgpu_block_end(addr))))
+			err = describe_region(query);
+		else
+			err = -EFAULT;
+		mmap_read_unlock(space->mm);
+	}
+	hmmgpu_block_put(query->block);
+	return err;
+}
+
+int hmmgpu_query_pages(struct hmmgpu_context *context, const struct drm_hmmgpu_query_pages *args)
+{
+	struct drm_hmmgpu_page __user *answers = u64_to_user_ptr(args->pages);
+	struct page_query *query;
+	unsigned long addr, end;
+	int err = hmmgpu_user_range(context->space, args->address, args->size, true, &addr, &end);
+
+	if (err)
+		return err;
+
+	query = kvmalloc(sizeof(*query), GFP_KERNEL_ACCOUNT);
+	if (!query)
+		return -ENOMEM;
+
+	query->context = context;
+	while (addr < end && !(err = query_region(query, addr, end))) {
+		unsigned int count = PHYS_PFN(query->region.end - addr);
+
+		if (copy_to_user(answers, &query->answers[hmmgpu_page_index(addr)],
+				 count * sizeof(*answers))) {
+			err = -EFAULT;
+			break;
+		}
+		answers += count;
+		addr = query->region.end;
+	}
+	kvfree(query);
+	return err;
+}

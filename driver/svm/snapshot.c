@@ -1,0 +1,129 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* hmm_range_fault(), and the knowledge of which of its answers still hold. */
+
+#include <linux/sched/signal.h>
+
+#include "snapshot.h"
+#include "svm.h"
+
+/*
+ * A restart follows each fault that invalidates, as copy-on-write does, so a block
+ * may need one for every page. More than that means a losing race.
+ */
+#define MAX_RESTARTS	(4 * HMMGPU_BLOCK_PAGES)
+
+void hmmgpu_snapshot_open(struct hmmgpu_snapshot *snapshot, struct hmmgpu_block *block)
+{
+	struct hmmgpu_space *space = hmmgpu_block_space(block);
+
+	snapshot->block = block;
+	snapshot->exclusive = NULL;
+	mutex_lock(&space->lock);
+	list_add(&snapshot->link, &block->snapshots);
+	mutex_unlock(&space->lock);
+}
+
+void hmmgpu_snapshot_close(struct hmmgpu_snapshot *snapshot)
+{
+	struct hmmgpu_space *space = hmmgpu_block_space(snapshot->block);
+
+	mutex_lock(&space->lock);
+	list_del(&snapshot->link);
+	mutex_unlock(&space->lock);
+}
+
+/*
+ * An invalidation whose callback ran before @stale is cleared has set the
+ * sequence number, so mmu_interval_read_begin() waits for its end. Any later one
+ * marks its pages.
+ */
+void hmmgpu_snapshot_begin(struct hmmgpu_snapshot *snapshot)
+{
+	struct hmmgpu_window *window = snapshot->block->window;
+
+	mutex_lock(&window->space->lock);
+	pageset_zero(snapshot->stale);
+	mutex_unlock(&window->space->lock);
+	snapshot->seq = mmu_interval_read_begin(&window->notifier);
+}
+
+static void request(struct hmmgpu_snapshot *snapshot, struct hmm_range *range,
+		    const unsigned long *read, const unsigned long *write)
+{
+	unsigned int i;
+
+	memset(range->hmm_pfns, 0, PHYS_PFN(range->end - range->start) * sizeof(long));
+	if (read)
+		for_each_page_in(i, read)
+			snapshot->pfns[i] = HMM_PFN_REQ_FAULT;
+	if (write)
+		for_each_page_in(i, write)
+			snapshot->pfns[i] = HMM_PFN_REQ_FAULT | HMM_PFN_REQ_WRITE;
+}
+
+/**
+ * hmmgpu_snapshot_take() - Read the CPU's page table, faulting pages in first
+ * @snapshot: An open snapshot.
+ * @start: The first page.
+ * @end: The end of the last, in the same block.
+ * @read: The pages in that range to fault in, or NULL.
+ * @write: Those to fault in for writing, or NULL. Our own device pages are
+ *	returned as they are, even if read-only.
+ *
+ * Return: 0, -EFAULT or -EPERM if any page cannot be had, -EBUSY if invalidations
+ * never let up, or -EINTR.
+ */
+int hmmgpu_snapshot_take(struct hmmgpu_snapshot *snapshot, unsigned long start, unsigned long end,
+			 const unsigned long *read, const unsigned long *write)
+{
+	struct hmm_range range = {
+		.notifier = &snapshot->block->window->notifier,
+		.start = start,
+		.end = end,
+		.hmm_pfns = &snapshot->pfns[hmmgpu_page_index(start)],
+		.pfn_flags_mask = read || write ? HMM_PFN_REQ_FAULT | HMM_PFN_REQ_WRITE : 0,
+		.dev_private_owner = HMMGPU_OWNER,
+	};
+	int err = -EBUSY;
+
+	mmap_assert_locked(range.notifier->mm);
+	for (int restarts = 0; err == -EBUSY && restarts < MAX_RESTARTS; restarts++) {
+		if (fatal_signal_pending(current))
+			return -EINTR;
+		cond_resched();
+
+		request(snapshot, &range, read, write);
+		hmmgpu_snapshot_begin(snapshot);
+		range.notifier_seq = snapshot->seq;
+		err = hmm_range_fault(&range);
+	}
+	return err;
+}
+
+/* Take the stale pages out of @pages. The rest hold until the mirror lock is dropped. */
+bool hmmgpu_snapshot_current(struct hmmgpu_snapshot *snapshot, unsigned long *pages)
+{
+	struct hmmgpu_window *window = snapshot->block->window;
+
+	lockdep_assert_held(&window->space->lock);
+	if (mmu_interval_read_retry(&window->notifier, snapshot->seq))
+		return pageset_andnot(pages, pages, snapshot->stale);
+	return !pageset_empty(pages);
+}
+
+void hmmgpu_snapshots_invalidate(struct hmmgpu_block *block,
+				 const struct mmu_notifier_range *range, unsigned long start,
+				 unsigned long end)
+{
+	struct hmmgpu_snapshot *snapshot;
+	HMMGPU_PAGESET(pages);
+
+	lockdep_assert_held(&hmmgpu_block_space(block)->lock);
+	list_for_each_entry(snapshot, &block->snapshots, link) {
+		if (snapshot->exclusive == current && range->event == MMU_NOTIFY_EXCLUSIVE &&
+		    range->owner == HMMGPU_OWNER)
+			continue;
+		pageset_of_range(pages, block->start, start, end);
+		pageset_or(snapshot->stale, snapshot->stale, pages);
+	}
+}

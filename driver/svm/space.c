@@ -1,0 +1,208 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The life of a space: one for each mm, from its first attach to its last close. */
+
+#include <linux/memcontrol.h>
+#include <linux/slab.h>
+
+#include "block.h"
+#include "context.h"
+#include "pin.h"
+#include "space.h"
+#include "svm.h"
+
+static LIST_HEAD(spaces);
+static DEFINE_SPINLOCK(spaces_lock);
+
+/* One place, so that lockdep's priming uses the same class. */
+void hmmgpu_mirror_lock_init(struct mutex *mirror_lock)
+{
+	mutex_init(mirror_lock);
+}
+
+/* A child may keep the file open, so work must also stop when the mm goes. */
+static void stop_contexts(struct work_struct *work)
+{
+	struct hmmgpu_space *space = container_of(work, struct hmmgpu_space, exit_work);
+
+	mutex_lock(&space->setup_lock);
+	for (int gpu = 0; gpu < DRM_HMMGPU_MAX_GPUS; gpu++)
+		if (space->contexts[gpu])
+			hmmgpu_context_stop(space->contexts[gpu]);
+	mutex_unlock(&space->setup_lock);
+	hmmgpu_space_put(space);
+}
+
+static bool space_invalidate(struct mmu_interval_notifier *notifier,
+			     const struct mmu_notifier_range *range, unsigned long seq)
+{
+	struct hmmgpu_space *space = container_of(notifier, struct hmmgpu_space, notifier);
+
+	if (range->event == MMU_NOTIFY_RELEASE) {
+		hmmgpu_space_get(space);
+		if (!queue_work(hmmgpu_cleanup_wq, &space->exit_work))
+			hmmgpu_space_put(space);
+	} else if (range->event == MMU_NOTIFY_UNMAP) {
+		if (!hmmgpu_space_lock_for(space, range))
+			return false;
+		hmmgpu_advice_unmapped(space, range->start, range->end);
+		hmmgpu_pins_unmapped(space, range->start, range->end);
+		mutex_unlock(&space->lock);
+	}
+	return true;
+}
+
+static const struct mmu_interval_notifier_ops space_notifier_ops = {
+	.invalidate = space_invalidate,
+};
+
+static void free_space(struct kref *ref)
+{
+	struct hmmgpu_space *space = container_of(ref, struct hmmgpu_space, ref);
+
+	hmmgpu_advice_fini(&space->advice);
+	xa_destroy(&space->blocks);
+	xa_destroy(&space->windows);
+	xa_destroy(&space->events);
+	mutex_destroy(&space->lock);
+	mutex_destroy(&space->setup_lock);
+	mmdrop(space->mm);
+	kfree(space);
+}
+
+void hmmgpu_space_put(struct hmmgpu_space *space)
+{
+	kref_put(&space->ref, free_space);
+}
+
+static struct hmmgpu_space *create_space(bool strict)
+{
+	struct hmmgpu_space *space = kzalloc(sizeof(*space), GFP_KERNEL_ACCOUNT);
+	int err;
+
+	if (!space)
+		return ERR_PTR(-ENOMEM);
+
+	kref_init(&space->ref);
+	space->mm = current->mm;
+	mmgrab(space->mm);
+	space->tgid = current->tgid;
+	space->strict = strict;
+	INIT_LIST_HEAD(&space->link);
+	space->opens = 1;
+	INIT_WORK(&space->exit_work, stop_contexts);
+	xa_init_flags(&space->events, XA_FLAGS_ALLOC1 | XA_FLAGS_ACCOUNT);
+	mutex_init(&space->setup_lock);
+	hmmgpu_mirror_lock_init(&space->lock);
+	xa_init_flags(&space->windows, XA_FLAGS_ACCOUNT);
+	xa_init_flags(&space->blocks, XA_FLAGS_ACCOUNT);
+	space->pins = RB_ROOT_CACHED;
+
+	err = hmmgpu_advice_init(&space->advice);
+	if (!err)
+		err = mmu_interval_notifier_insert(&space->notifier, space->mm, 0, TASK_SIZE_MAX,
+						   &space_notifier_ops);
+	if (err) {
+		hmmgpu_space_put(space);
+		return ERR_PTR(err);
+	}
+	return space;
+}
+
+static struct hmmgpu_space *lookup(struct mm_struct *mm)
+{
+	struct hmmgpu_space *space;
+
+	lockdep_assert_held(&spaces_lock);
+	list_for_each_entry(space, &spaces, link)
+		if (space->mm == mm)
+			return space;
+	return NULL;
+}
+
+/* Open the space of the caller's mm. If it has none, @fresh becomes it. */
+static struct hmmgpu_space *join(struct hmmgpu_space *fresh, bool strict)
+{
+	struct hmmgpu_space *space;
+
+	spin_lock(&spaces_lock);
+	space = lookup(current->mm);
+	if (space && space->strict != strict) {
+		space = ERR_PTR(-EBUSY);
+	} else if (space) {
+		space->opens++;
+	} else if (fresh) {
+		list_add(&fresh->link, &spaces);
+		space = fresh;
+	}
+	spin_unlock(&spaces_lock);
+	return space;
+}
+
+struct hmmgpu_space *hmmgpu_space_open(bool strict)
+{
+	struct hmmgpu_space *space = join(NULL, strict);
+	struct hmmgpu_space *fresh;
+
+	if (space)
+		return space;
+
+	fresh = create_space(strict);
+	if (IS_ERR(fresh))
+		return fresh;
+
+	space = join(fresh, strict);
+	if (space != fresh)
+		hmmgpu_space_close(fresh);
+	return space;
+}
+
+void hmmgpu_space_close(struct hmmgpu_space *space)
+{
+	bool last;
+
+	spin_lock(&spaces_lock);
+	last = !--space->opens;
+	if (last)
+		list_del(&space->link);
+	spin_unlock(&spaces_lock);
+	if (!last)
+		return;
+
+	mmu_interval_notifier_remove(&space->notifier);
+	mutex_lock(&space->lock);
+	hmmgpu_blocks_forget(space, 0, TASK_SIZE_MAX);
+	mutex_unlock(&space->lock);
+	hmmgpu_space_put(space);
+}
+
+/* Returns a reference, or NULL: a forked child has device pages but no space. */
+struct hmmgpu_space *hmmgpu_space_find(struct mm_struct *mm)
+{
+	struct hmmgpu_space *space;
+
+	spin_lock(&spaces_lock);
+	space = lookup(mm);
+	if (space)
+		hmmgpu_space_get(space);
+	spin_unlock(&spaces_lock);
+	return space;
+}
+
+/* Keep the address space alive, and charge its cgroup. Fails once it has exited. */
+bool hmmgpu_space_visit(struct hmmgpu_space *space, struct hmmgpu_visit *visit)
+{
+	if (!mmget_not_zero(space->mm))
+		return false;
+	visit->mm = space->mm;
+	visit->memcg = get_mem_cgroup_from_mm(space->mm);
+	visit->old_memcg = set_active_memcg(visit->memcg);
+	return true;
+}
+
+void hmmgpu_space_leave(struct hmmgpu_visit *visit)
+{
+	set_active_memcg(visit->old_memcg);
+	mem_cgroup_put(visit->memcg);
+	/* The last put runs exit_mmap(), which must not wait for its own caller. */
+	mmput_async(visit->mm);
+}

@@ -1,0 +1,97 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef HMMGPU_SPACE_H
+#define HMMGPU_SPACE_H
+
+#include <linux/kref.h>
+#include <linux/mmu_notifier.h>
+#include <linux/sched/mm.h>
+#include <linux/xarray.h>
+
+#include "advice.h"
+#include "policy.h"
+
+struct hmmgpu_context;
+struct mem_cgroup;
+
+/**
+ * struct hmmgpu_space - One address space, as all GPUs share it
+ * @ref: Keeps the memory and the mm_struct.
+ * @mm: The address space. Its users are not held.
+ * @tgid: The process, for traces.
+ * @strict: GPUs may touch only device, pinned and managed memory.
+ * @link: In the list of spaces while @opens is not 0. Both are under its lock.
+ * @opens: Attached files.
+ * @notifier: Covers every address, to hear of unmaps and of the exit.
+ * @exit_work: Stops the contexts then.
+ * @events: The process's events, by handle.
+ * @nr_events: How many.
+ * @next_event: The next handle to try, under the xarray's lock.
+ * @setup_lock: Held while a context starts or stops.
+ * @lock: The mirror lock. It protects the rest, and all blocks.
+ * @contexts: By GPU. Changing one takes @setup_lock too.
+ * @windows: The notifiers over each 1 GiB that has blocks.
+ * @blocks: By address. They are added without the lock, but used and removed
+ *	only with it.
+ * @advice: What the program has said.
+ * @pins: Its registrations whose memory is still mapped.
+ * @nr_pins: All of its registrations.
+ * @cpu_ahead: The CPU's recent faults.
+ */
+struct hmmgpu_space {
+	struct kref ref;
+	struct mm_struct *mm;
+	pid_t tgid;
+	bool strict;
+	struct list_head link;
+	unsigned int opens;
+	struct mmu_interval_notifier notifier;
+	struct work_struct exit_work;
+
+	struct xarray events;
+	atomic_t nr_events;
+	u32 next_event;
+
+	struct mutex setup_lock; /* see above */
+	struct mutex lock; /* see above */
+	struct hmmgpu_context *contexts[DRM_HMMGPU_MAX_GPUS];
+	struct xarray windows;
+	struct xarray blocks;
+	struct hmmgpu_advice_tree advice;
+	struct rb_root_cached pins;
+	unsigned int nr_pins;
+	struct hmmgpu_read_ahead cpu_ahead;
+};
+
+struct hmmgpu_space *hmmgpu_space_open(bool strict);
+void hmmgpu_space_close(struct hmmgpu_space *space);
+struct hmmgpu_space *hmmgpu_space_find(struct mm_struct *mm);
+void hmmgpu_space_put(struct hmmgpu_space *space);
+void hmmgpu_mirror_lock_init(struct mutex *lock);
+
+static inline struct hmmgpu_space *hmmgpu_space_get(struct hmmgpu_space *space)
+{
+	kref_get(&space->ref);
+	return space;
+}
+
+/* What a worker holds while it acts for a process */
+struct hmmgpu_visit {
+	struct mm_struct *mm;
+	struct mem_cgroup *memcg;
+	struct mem_cgroup *old_memcg;
+};
+
+bool hmmgpu_space_visit(struct hmmgpu_space *space, struct hmmgpu_visit *visit);
+void hmmgpu_space_leave(struct hmmgpu_visit *visit);
+
+/* Take the mirror lock for a notifier, unless that may not wait. */
+static inline bool hmmgpu_space_lock_for(struct hmmgpu_space *space,
+					 const struct mmu_notifier_range *range)
+{
+	if (!mmu_notifier_range_blockable(range))
+		return mutex_trylock(&space->lock);
+	mutex_lock(&space->lock);
+	return true;
+}
+
+#endif /* HMMGPU_SPACE_H */

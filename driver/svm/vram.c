@@ -1,0 +1,184 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * VRAM is handed out by the frame, so that a sparse block holds no more than it
+ * uses. A whole block gets a whole chunk if there is one, which makes it one copy
+ * and one 2 MiB leaf. Smaller requests fill the gaps in other chunks first.
+ */
+
+#include <linux/slab.h>
+
+#include "vram.h"
+
+int hmmgpu_vram_init(struct hmmgpu_vram *vram, u64 size)
+{
+	spin_lock_init(&vram->lock);
+	vram->nr_chunks = size >> HMMGPU_BLOCK_SHIFT;
+	vram->nr_free = hmmgpu_vram_frames(vram);
+	vram->evicting = -1;
+	vram->frames = kvcalloc(vram->nr_free, sizeof(*vram->frames), GFP_KERNEL | __GFP_NOWARN);
+	vram->chunks = kvcalloc(vram->nr_chunks, sizeof(*vram->chunks), GFP_KERNEL);
+	vram->empty = bitmap_alloc(vram->nr_chunks, GFP_KERNEL);
+	vram->partial = bitmap_zalloc(vram->nr_chunks, GFP_KERNEL);
+	if (!vram->frames || !vram->chunks || !vram->empty || !vram->partial) {
+		hmmgpu_vram_fini(vram);
+		return -ENOMEM;
+	}
+	bitmap_fill(vram->empty, vram->nr_chunks);
+	return 0;
+}
+
+void hmmgpu_vram_fini(struct hmmgpu_vram *vram)
+{
+	bitmap_free(vram->partial);
+	bitmap_free(vram->empty);
+	kvfree(vram->chunks);
+	kvfree(vram->frames);
+}
+
+static void sort_chunk(struct hmmgpu_vram *vram, unsigned int index)
+{
+	unsigned int used = vram->chunks[index].nr_used;
+	bool offered = index != vram->evicting;
+
+	lockdep_assert_held(&vram->lock);
+	__assign_bit(index, vram->empty, offered && !used);
+	__assign_bit(index, vram->partial, offered && used && used < HMMGPU_BLOCK_PAGES);
+}
+
+static unsigned int choose_chunk(struct hmmgpu_vram *vram, bool whole)
+{
+	unsigned int index = find_first_bit(whole ? vram->empty : vram->partial, vram->nr_chunks);
+
+	if (index < vram->nr_chunks)
+		return index;
+	return find_first_bit(whole ? vram->partial : vram->empty, vram->nr_chunks);
+}
+
+/**
+ * hmmgpu_vram_reserve() - Take free frames
+ * @vram: The allocator.
+ * @pages: The pages that want one. Those that get one are cleared.
+ * @frames: Gets their frames, by page index.
+ * @clock: The device's clock.
+ * @evictor: The caller made the claim, and may take the claimed frames.
+ *
+ * Return: How many were taken.
+ */
+unsigned int hmmgpu_vram_reserve(struct hmmgpu_vram *vram, unsigned long *pages, u32 *frames,
+				 u64 clock, bool evictor)
+{
+	unsigned int wanted = pageset_count(pages), taken = 0, page = 0;
+	unsigned long flags;
+
+	spin_lock_irqsave(&vram->lock, flags);
+	if (!evictor)
+		wanted = min_t(unsigned long, wanted,
+			       vram->nr_free - min(vram->claimed, vram->nr_free));
+
+	while (taken < wanted) {
+		unsigned int index = choose_chunk(vram, wanted - taken == HMMGPU_BLOCK_PAGES);
+		struct hmmgpu_chunk *chunk;
+		unsigned int i, end;
+
+		if (index >= vram->nr_chunks)
+			break;
+
+		chunk = &vram->chunks[index];
+		i = find_first_zero_bit(chunk->used, HMMGPU_BLOCK_PAGES);
+		end = min_t(unsigned int, find_next_bit(chunk->used, HMMGPU_BLOCK_PAGES, i),
+			    i + wanted - taken);
+		bitmap_set(chunk->used, i, end - i);
+		chunk->nr_used += end - i;
+		chunk->filled = ++vram->fills;
+		chunk->filled_clock = clock;
+		sort_chunk(vram, index);
+
+		for (; i < end; i++, taken++) {
+			while (!__test_and_clear_bit(page, pages))
+				page++;
+			frames[page] = index * HMMGPU_BLOCK_PAGES + i;
+			vram->frames[frames[page++]] = (struct hmmgpu_frame){
+				.kind = HMMGPU_FRAME_RESERVED,
+			};
+		}
+	}
+	vram->nr_free -= taken;
+	spin_unlock_irqrestore(&vram->lock, flags);
+	return taken;
+}
+
+/* Free @count frames of one kind, which lie in one chunk. */
+void hmmgpu_vram_free(struct hmmgpu_vram *vram, u32 frame, unsigned int count)
+{
+	unsigned int index = frame / HMMGPU_BLOCK_PAGES;
+	struct hmmgpu_chunk *chunk = &vram->chunks[index];
+	unsigned long flags;
+
+	spin_lock_irqsave(&vram->lock, flags);
+	if (vram->frames[frame].kind == HMMGPU_FRAME_BUFFER) {
+		chunk->nr_buffer -= count;
+		vram->nr_buffer -= count;
+	}
+	for (unsigned int i = 0; i < count; i++)
+		WRITE_ONCE(vram->frames[frame + i].kind, HMMGPU_FRAME_FREE);
+	bitmap_clear(chunk->used, frame % HMMGPU_BLOCK_PAGES, count);
+	chunk->nr_used -= count;
+	vram->nr_free += count;
+	sort_chunk(vram, index);
+	spin_unlock_irqrestore(&vram->lock, flags);
+}
+
+void hmmgpu_vram_keep_as_buffer(struct hmmgpu_vram *vram, const u32 *frames, unsigned int count,
+				u32 owner)
+{
+	spin_lock_irq(&vram->lock);
+	for (unsigned int i = 0; i < count; i++) {
+		hmmgpu_frame_assign(&vram->frames[frames[i]], HMMGPU_FRAME_BUFFER, owner, 0);
+		vram->chunks[frames[i] / HMMGPU_BLOCK_PAGES].nr_buffer++;
+	}
+	vram->nr_buffer += count;
+	spin_unlock_irq(&vram->lock);
+}
+
+/* Keep others from taking the frames that the evictor is about to free. */
+void hmmgpu_vram_claim(struct hmmgpu_vram *vram, unsigned long count)
+{
+	spin_lock_irq(&vram->lock);
+	vram->claimed = count;
+	spin_unlock_irq(&vram->lock);
+}
+
+/*
+ * A frame that is reused while its chunk is evicted could be locked by the
+ * evictor halfway through its initialisation.
+ */
+void hmmgpu_vram_set_evicting(struct hmmgpu_vram *vram, int chunk)
+{
+	int before;
+
+	spin_lock_irq(&vram->lock);
+	before = vram->evicting;
+	vram->evicting = chunk;
+	if (before >= 0)
+		sort_chunk(vram, before);
+	if (chunk >= 0)
+		sort_chunk(vram, chunk);
+	spin_unlock_irq(&vram->lock);
+}
+
+/* Count one context's frames of each kind. */
+void hmmgpu_vram_usage(struct hmmgpu_vram *vram, u32 owner,
+		       unsigned long frames[HMMGPU_FRAME_KINDS])
+{
+	memset(frames, 0, HMMGPU_FRAME_KINDS * sizeof(*frames));
+	for (unsigned int chunk = 0; chunk < vram->nr_chunks; chunk++) {
+		const struct hmmgpu_frame *frame = &vram->frames[chunk * HMMGPU_BLOCK_PAGES];
+
+		if (!READ_ONCE(vram->chunks[chunk].nr_used))
+			continue;
+		for (unsigned int i = 0; i < HMMGPU_BLOCK_PAGES; i++)
+			if (READ_ONCE(frame[i].owner) == owner)
+				frames[hmmgpu_frame_kind(&frame[i])]++;
+		cond_resched();
+	}
+}

@@ -49,8 +49,8 @@ static void continue_simulator(const struct slot *slot)
 
 static void replace_card(const struct slot *slot)
 {
-	vmctl("unplug 0");
-	vmctl("plug 0");
+	slot_remove(slot);
+	slot_rescan(slot);
 }
 
 FIXTURE(loss) {
@@ -66,8 +66,9 @@ FIXTURE_VARIANT(loss) {
 
 FIXTURE_VARIANT_ADD(loss, frozen) { freeze, thaw };
 FIXTURE_VARIANT_ADD(loss, stopped) { stop_simulator, continue_simulator, true };
-FIXTURE_VARIANT_ADD(loss, killed) { kill_simulator, restart_simulator };
 FIXTURE_VARIANT_ADD(loss, pulled_out) { slot_cut_off, replace_card, true };
+/* Last, since QEMU cannot replace a vfio-user device. */
+FIXTURE_VARIANT_ADD(loss, killed) { kill_simulator, restart_simulator };
 
 FIXTURE_SETUP(loss)
 {
@@ -83,6 +84,7 @@ TEST_F(loss, under_load)
 {
 	struct scene *scene = &self->scene;
 	bool migrates = gpu_migrates(scene->gpu);
+	bool express = slot_is_express(&scene->slot);
 	int log = log_open();
 	struct hmmgpu *next;
 	uint64_t ticks;
@@ -104,6 +106,9 @@ TEST_F(loss, under_load)
 	EXPECT_TRUE(migrates ? cpu_read_raises(scene->in_vram, SIGBUS) :
 			       cpu_reads_plus(scene->in_vram, SCENE_SIZE, IN_VRAM, ADDED));
 	WAIT_FOR(nobody_is_blocked());
+
+	if (variant->revive == restart_simulator && express)
+		return;
 
 	/* The lost pages are still mapped, and the old file still open. */
 	variant->revive(&scene->slot);

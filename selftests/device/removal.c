@@ -34,6 +34,7 @@ FIXTURE_VARIANT(removal) {
 
 FIXTURE_VARIANT_ADD(removal, unbind) { slot_unbind, bind_again };
 FIXTURE_VARIANT_ADD(removal, unplug) { unplug, plug, true };
+FIXTURE_VARIANT_ADD(removal, remove) { slot_remove, slot_rescan, true };
 FIXTURE_VARIANT_ADD(removal, reset) { reset, NULL, true };
 
 FIXTURE_SETUP(removal)
@@ -54,6 +55,8 @@ TEST_F(removal, under_load)
 	uint64_t ticks;
 
 	REQUIRE(!variant->needs_pci || slot_is_pci(&scene->slot), "the GPU is no PCI device");
+	REQUIRE(variant->take_away != unplug || !slot_is_express(&scene->slot),
+		"QEMU aborts when it deletes a vfio-user device");
 
 	variant->take_away(&scene->slot);
 	ticks = *scene->ticks;

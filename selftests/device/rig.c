@@ -90,6 +90,16 @@ int slot_bind(const struct slot *slot)
 	return write_text(join(slot->driver, "bind"), slot->name) ? 0 : -errno;
 }
 
+void slot_remove(const struct slot *slot)
+{
+	CHECK(write_text(slot_file(slot, "remove"), "1"));
+}
+
+void slot_rescan(const struct slot *slot)
+{
+	CHECK(write_text("/sys/bus/pci/rescan", "1"));
+}
+
 struct hmmgpu_dev_regs *slot_registers(const struct slot *slot)
 {
 	int fd = SYS(open(slot_file(slot, "resource2"), O_RDWR));

@@ -27,6 +27,9 @@ bool slot_is_express(const struct slot *slot);
 void slot_unbind(const struct slot *slot);
 /* Returns 0 or a negative errno. */
 int slot_bind(const struct slot *slot);
+/* Make the kernel forget a PCI function, and find it again. */
+void slot_remove(const struct slot *slot);
+void slot_rescan(const struct slot *slot);
 /* BAR2, in which a test can watch the driver or speak for the device */
 struct hmmgpu_dev_regs *slot_registers(const struct slot *slot);
 /* Switch off its BARs behind the driver's back, as if the card had been pulled. */

@@ -322,6 +322,8 @@ struct device *device_create(const struct device_config *config)
 		device->doorbells[i] = -1;
 	for (unsigned int i = 0; i < HMMGPU_VECTORS; i++)
 		device->vectors[i] = -1;
+	for (unsigned int i = 0; i < HMMGPU_RINGS; i++)
+		device->rings[i].device = device;
 	pthread_mutex_init(&device->lock, NULL);
 	pthread_cond_init(&device->changed, NULL);
 	reports_init(&device->reports);

@@ -197,7 +197,7 @@ int hmmgpu_advice_change(struct hmmgpu_space *space, unsigned long start, unsign
 	struct hmmgpu_advice_tree *tree = &space->advice;
 	int err;
 
-	mmap_assert_locked(space->mm);
+	lockdep_assert_held(&space->mm->mmap_lock);
 	mutex_lock(&space->lock);
 	while ((err = try_change(space, start, end, change, location)) == -ENOMEM) {
 		struct hmmgpu_advice_range *spare;

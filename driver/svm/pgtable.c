@@ -40,7 +40,7 @@ unsigned long hmmgpu_next_populated(struct vm_area_struct *vma, unsigned long ad
 {
 	unsigned long next;
 
-	mmap_assert_locked(vma->vm_mm);
+	lockdep_assert_held(&vma->vm_mm->mmap_lock);
 	if (vma->vm_flags & VM_HUGETLB)
 		return addr;
 
@@ -65,7 +65,7 @@ pte_t *hmmgpu_lock_ptes(struct vm_area_struct *vma, unsigned long addr, spinlock
 	pmd_t *pmd = find_pmd(vma->vm_mm, addr, &next);
 	pmd_t value;
 
-	mmap_assert_locked(vma->vm_mm);
+	lockdep_assert_held(&vma->vm_mm->mmap_lock);
 
 	/* Newer kernels free empty tables without the mmap lock, after a grace period. */
 	rcu_read_lock();

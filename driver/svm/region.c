@@ -193,7 +193,7 @@ int hmmgpu_page_range(u64 address, u64 size, unsigned long *start, unsigned long
 int hmmgpu_check_mapped(struct mm_struct *mm, unsigned long start, unsigned long end,
 			bool allow_devmem)
 {
-	mmap_assert_locked(mm);
+	lockdep_assert_held(&mm->mmap_lock);
 	while (start < end) {
 		struct vm_area_struct *vma = vma_lookup(mm, start);
 

@@ -86,7 +86,7 @@ int hmmgpu_snapshot_take(struct hmmgpu_snapshot *snapshot, unsigned long start, 
 	};
 	int err = -EBUSY;
 
-	mmap_assert_locked(range.notifier->mm);
+	lockdep_assert_held(&range.notifier->mm->mmap_lock);
 	for (int restarts = 0; err == -EBUSY && restarts < MAX_RESTARTS; restarts++) {
 		if (fatal_signal_pending(current))
 			return -EINTR;

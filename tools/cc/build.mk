@@ -10,7 +10,8 @@
 
 HMMGPU_CC := $(BIN)/hmmgpu-cc
 cc_dir := $(BUILD)/lib/hmmgpu
-cc_headers := $(addprefix $(cc_dir)/include/,hmmgpu_kernel.h hmmgpu_launch.h assert.h)
+cc_headers := $(addprefix $(cc_dir)/include/,hmmgpu_launch.h \
+	$(notdir $(wildcard tools/cc/include/*)))
 cc_files := $(addprefix $(cc_dir)/,runtime.a image.ld linked_image.S)
 cc_runtime := $(call objects,$(wildcard tools/cc/runtime/*.gpu.c))
 
@@ -40,10 +41,10 @@ $(cc_dir)/runtime.a: $(cc_runtime)
 $(cc_dir)/image.ld: tools/cc/image.lds.S tools/lib/image_format.h uapi/hmmgpu_launch.h
 	$(call show,GEN) $(CC) -E -P -undef -D__ASSEMBLER__ -Iuapi -Itools/lib -o $@ $<
 
-$(cc_dir)/include/%.h: tools/cc/include/%.h
+$(cc_dir)/include/%: tools/cc/include/%
 	$(call show,CP) cp $< $@
 
-$(cc_dir)/include/%.h: uapi/%.h
+$(cc_dir)/include/%: uapi/%
 	$(call show,CP) cp $< $@
 
 $(cc_dir)/%.S: tools/cc/%.S
@@ -52,11 +53,11 @@ $(cc_dir)/%.S: tools/cc/%.S
 $(HMMGPU_CC): tools/cc/hmmgpu-cc.in
 	$(call lib_configure,../lib,../include) && chmod +x $@
 
-cc_from_bindir = $(shell realpath -ms --relative-to=$(BINDIR) $(1))
+cc_relative = $(shell realpath -ms --relative-to=$(BINDIR) $(1))
 
 .PHONY: $(BUILD)/installed/hmmgpu-cc
 $(BUILD)/installed/hmmgpu-cc: tools/cc/hmmgpu-cc.in
-	$(call lib_configure,$(call cc_from_bindir,$(LIBDIR)),$(call cc_from_bindir,$(INCLUDEDIR))) \
+	$(call lib_configure,$(call cc_relative,$(LIBDIR)),$(call cc_relative,$(INCLUDEDIR))) \
 		&& chmod +x $@
 
 PROGRAMS += $(HMMGPU_CC) $(cc_headers) $(cc_files)

@@ -14,7 +14,7 @@ int main()
 {
 	Mailbox mailbox{};
 	MessageArgs args{ &mailbox };
-	std::atomic_ref turn(mailbox.turn);
+	std::atomic_ref turn(mailbox.flag);
 	hmmgpu *gpu;
 
 	CHECK(hmmgpu_open(0, 0, &gpu));

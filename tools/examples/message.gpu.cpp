@@ -20,6 +20,6 @@ HMMGPU_KERNEL void send_message(const MessageArgs *args)
 
 	snprintf(mailbox.text, sizeof(mailbox.text), "Hello from GPU thread %zu",
 		 hmmgpu_global_id());
-	publish(mailbox.turn, Turn::cpu_reads);
-	await(mailbox.turn, Turn::finished);
+	publish(mailbox.flag, Turn::cpu_reads);
+	await(mailbox.flag, Turn::finished);
 }

@@ -4,7 +4,7 @@
 enum class Turn : uint32_t { gpu_writes, cpu_reads, finished };
 
 struct Mailbox {
-	Turn turn;
+	Turn flag;
 	char text[60];
 };
 

@@ -49,7 +49,7 @@ int main(void)
 	stream = hmmgpu_default_stream(gpu);
 	puts("An 8 MiB buffer: . not present, h in host RAM, G in the GPU's VRAM, B in both");
 	if (!attribute(gpu, HMMGPU_ATTR_MIGRATION))
-		puts("On this kernel the driver only mirrors, so the GPU uses pages where they are.");
+		puts("Here the driver only mirrors, so the GPU uses pages where they are.");
 	show(gpu, buffer, "allocated");
 
 	memset(buffer, 0, SIZE);

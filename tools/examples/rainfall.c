@@ -97,7 +97,7 @@ int main(int argc, char **argv)
 	args.count = used / sizeof(struct reading);
 	CHECK(HMMGPU_LAUNCH(gpu, histogram, args.count / TILE + 1, 256, &args));
 	CHECK(hmmgpu_sync(gpu));
-	if (memcmp(totals, expected, sizeof(totals)))
+	if (memcmp(totals, expected, sizeof(totals)) != 0)
 		errx(1, "the GPU's totals are not those that were written");
 
 	printf("Rain in %zu files (%.2f MiB) of generated, not measured, readings:\n", stations,

@@ -30,7 +30,7 @@ static unsigned char *generate_text(size_t size)
 {
 	/* Letters and spaces, with one newline in 64 */
 	static const char alphabet[64] =
-		"eeeeeetttttaaaaooooiiinnnssshhrrddllcumwfgypbvkjxqz            \n";
+		"            eeeeeetttttaaaaooooiiinnnssshhrrddllcumwfgypbvkjxqz\n";
 	unsigned char *text = need(malloc(size));
 	uint64_t state = 1;
 
@@ -42,7 +42,7 @@ static unsigned char *generate_text(size_t size)
 static struct line *split_lines(const unsigned char *text, size_t size, size_t *count)
 {
 	size_t room = 1024;
-	struct line *lines = need(malloc(room * sizeof(*lines)));
+	struct line *lines = need(calloc(room, sizeof(*lines)));
 
 	*count = 0;
 	for (size_t at = 0; at < size;) {
@@ -84,16 +84,12 @@ static int compare_lines(const void *left, const void *right)
 	return order ?: (a->length > b->length) - (a->length < b->length);
 }
 
-static void check_with_qsort(const struct line *sorted, const unsigned char *text, size_t size)
+static void check_with_qsort(const struct line *sorted, struct line *expected, size_t count)
 {
-	size_t count;
-	struct line *expected = split_lines(text, size, &count);
-
 	qsort(expected, count, sizeof(*expected), compare_lines);
 	for (size_t i = 0; i < count; i++)
 		if (compare_lines(&sorted[i], &expected[i]))
 			errx(1, "the GPU and qsort() disagree at line %zu", i + 1);
-	free(expected);
 }
 
 static void write_lines(const struct line *lines, size_t count)
@@ -111,7 +107,7 @@ int main(int argc, char **argv)
 	const char *path = argv[1];
 	FILE *report = path ? stderr : stdout;
 	size_t size = GENERATED_SIZE, count;
-	struct line *lines, *spare, *sorted;
+	struct line *lines, *spare, *expected, *sorted;
 	unsigned char *text;
 	struct hmmgpu *gpu;
 
@@ -129,18 +125,21 @@ int main(int argc, char **argv)
 	}
 	lines = split_lines(text, size, &count);
 	spare = need(calloc(count + 1, sizeof(*spare)));
+	expected = need(calloc(count + 1, sizeof(*expected)));
+	memcpy(expected, lines, count * sizeof(*lines));
 
 	CHECK(hmmgpu_open(0, 0, &gpu));
 	sorted = sort_on_gpu(gpu, lines, spare, count);
-	check_with_qsort(sorted, text, size);
+	check_with_qsort(sorted, expected, count);
 	if (path)
 		write_lines(sorted, count);
 
-	fprintf(report, "Sorted %zu %slines (%.2f MiB) on the GPU, in malloc() memory; qsort() agrees.\n",
+	fprintf(report, "The GPU sorted %zu %slines (%.2f MiB); qsort() agrees.\n",
 		count, path ? "" : "generated ", mib(size));
 	print_counters(gpu, report);
 
 	hmmgpu_close(gpu);
+	free(expected);
 	free(spare);
 	free(lines);
 	free(text);

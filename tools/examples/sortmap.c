@@ -106,10 +106,14 @@ static void sort_file(struct sorter *s)
 	for (size_t first = 0; first < s->count; first += s->chunk)
 		sort_chunk(s, first);
 
-	for (size_t run = s->chunk; run < s->count; run *= 2)
-		for (size_t stride = run; stride >= s->chunk; stride /= 2)
+	for (size_t run = s->chunk; run < s->count; run *= 2) {
+		for (size_t stride = run; stride >= s->chunk; stride /= 2) {
+			size_t partner = stride < run ? stride : 2 * run - s->chunk;
+
 			for (size_t first = 0; first < s->count; first += s->chunk)
-				exchange(s, first, first ^ (stride < run ? stride : 2 * run - s->chunk));
+				exchange(s, first, first ^ partner);
+		}
+	}
 	CHECK(hmmgpu_sync(s->gpu));
 }
 

@@ -33,8 +33,10 @@ static row *new_plate(void)
 static void diffuse_on_gpus(struct half halves[2], row *plates[2])
 {
 	for (int n = 0; n < STEPS; n++) {
+		row *from = plates[n % 2], *to = plates[!(n % 2)];
+
 		for (struct half *h = halves; h < halves + 2; h++) {
-			struct step_args args = { plates[n % 2], plates[!(n % 2)], h->first, h->end };
+			struct step_args args = { from, to, h->first, h->end };
 
 			CHECK(HMMGPU_LAUNCH(h->gpu, step, WIDTH / 256, 256, &args));
 			CHECK(hmmgpu_event_record(h->done, h->stream));
@@ -78,7 +80,7 @@ int main(void)
 
 	diffuse_on_gpus(halves, plates);
 	diffuse_on_cpu(expected);
-	if (memcmp(plates[STEPS % 2], expected[STEPS % 2], SIZE))
+	if (memcmp(plates[STEPS % 2], expected[STEPS % 2], SIZE) != 0)
 		errx(1, "the GPUs and the CPU disagree");
 
 	printf("Two GPUs took %d steps over a %lu by %lu plate; the CPU agrees.\n", STEPS, WIDTH,

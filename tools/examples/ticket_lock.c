@@ -28,22 +28,23 @@ static void *contend(void *arg)
 
 int main(void)
 {
-	struct locked_count on_stack = { .last_on_gpu = true }, *shared = &on_stack;
+	struct locked_count shared = { .last_on_gpu = true };
+	struct contend_args args = { &shared };
 	pthread_t threads[CPU_THREADS];
 	struct hmmgpu *gpu;
 
 	CHECK(hmmgpu_open(0, 0, &gpu));
 	for (int i = 0; i < CPU_THREADS; i++)
-		CHECK(-pthread_create(&threads[i], NULL, contend, shared));
-	CHECK(HMMGPU_LAUNCH(gpu, contend, GPU_THREADS / 256, 256, &shared));
+		CHECK(-pthread_create(&threads[i], NULL, contend, &shared));
+	CHECK(HMMGPU_LAUNCH(gpu, contend, GPU_THREADS / 256, 256, &args));
 	CHECK(hmmgpu_sync(gpu));
 	for (int i = 0; i < CPU_THREADS; i++)
 		pthread_join(threads[i], NULL);
 
-	if (shared->count != (GPU_THREADS + CPU_THREADS) * ROUNDS)
-		errx(1, "the lock let updates be lost: the count is %u", shared->count);
+	if (shared.count != (GPU_THREADS + CPU_THREADS) * ROUNDS)
+		errx(1, "the lock let updates be lost: the count is %u", shared.count);
 	printf("%d GPU and %d CPU threads took the lock %u times, and it changed sides %u times.\n",
-	       GPU_THREADS, CPU_THREADS, shared->count, shared->crossings);
+	       GPU_THREADS, CPU_THREADS, shared.count, shared.crossings);
 	print_counters(gpu, stdout);
 	hmmgpu_close(gpu);
 	return 0;

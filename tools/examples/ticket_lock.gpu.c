@@ -8,7 +8,7 @@ static void relax(void)
 	hmmgpu_pause();
 }
 
-HMMGPU_KERNEL void contend(struct locked_count *const *shared)
+HMMGPU_KERNEL void contend(const struct contend_args *a)
 {
-	count_under_lock(*shared, true);
+	count_under_lock(a->shared, true);
 }

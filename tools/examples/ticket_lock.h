@@ -14,6 +14,10 @@ struct locked_count {
 	bool last_on_gpu;
 };
 
+struct contend_args {
+	struct locked_count *shared;
+};
+
 static void relax(void);
 
 static inline void count_under_lock(struct locked_count *shared, bool on_gpu)

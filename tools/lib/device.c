@@ -65,41 +65,41 @@ bool hg_attach_peer(struct hmmgpu *gpu, int location)
 	return attached;
 }
 
-int hmmgpu_open(int index, unsigned int flags, struct hmmgpu **result)
+int hmmgpu_open(int index, unsigned int flags, struct hmmgpu **gpu)
 {
-	struct hmmgpu *gpu;
+	struct hmmgpu *handle;
 	int fd, err;
 
-	if (!result || flags & ~(HMMGPU_OPEN_STRICT | HMMGPU_OPEN_QUIET))
+	if (!gpu || flags & ~(HMMGPU_OPEN_STRICT | HMMGPU_OPEN_QUIET))
 		return -EINVAL;
 
 	fd = open_attached(index, flags);
 	if (fd < 0)
 		return fd;
-	gpu = malloc(sizeof(*gpu));
-	if (!gpu) {
+	handle = malloc(sizeof(*handle));
+	if (!handle) {
 		close(fd);
 		return -ENOMEM;
 	}
-	*gpu = (struct hmmgpu) {
+	*handle = (struct hmmgpu) {
 		.fd = fd,
 		.flags = flags,
 		.index = index,
 		.owner = getpid(),
 		.lock = PTHREAD_MUTEX_INITIALIZER,
-		.streams = TAILQ_HEAD_INITIALIZER(gpu->streams),
+		.streams = TAILQ_HEAD_INITIALIZER(handle->streams),
 		.pool_lock = PTHREAD_MUTEX_INITIALIZER,
 		.module_lock = PTHREAD_MUTEX_INITIALIZER,
 	};
 	for (int i = 0; i < HMMGPU_MAX_GPUS; i++)
-		gpu->peer_fds[i] = -1;
+		handle->peer_fds[i] = -1;
 
-	err = hmmgpu_stream_create(gpu, &gpu->default_stream);
+	err = hmmgpu_stream_create(handle, &handle->default_stream);
 	if (err) {
-		hmmgpu_close(gpu);
+		hmmgpu_close(handle);
 		return err;
 	}
-	*result = gpu;
+	*gpu = handle;
 	return 0;
 }
 

@@ -110,7 +110,7 @@ const char *hmmgpu_strerror(int err)
 	case -ENODEV:
 		return "No such GPU or location, or the GPU was lost (is hmmgpu.ko loaded?)";
 	case -EACCES:
-		return "No permission to open the file or /dev/dri/renderD*, or another process's handle";
+		return "No permission for /dev/dri or the file, or another process's handle";
 	case -EBUSY:
 		return "This process has the GPU open with another strict mode";
 	case -EFAULT:

@@ -7,32 +7,33 @@
 struct hmmgpu_event {
 	struct hmmgpu *gpu;
 	uint32_t handle;
+
 	LIST_ENTRY(hmmgpu_event) link;	/* under gpu->lock */
 };
 
-int hmmgpu_event_create(struct hmmgpu *gpu, struct hmmgpu_event **result)
+int hmmgpu_event_create(struct hmmgpu *gpu, struct hmmgpu_event **event)
 {
 	struct drm_hmmgpu_handle create = {};
-	struct hmmgpu_event *event;
+	struct hmmgpu_event *created;
 	int err;
 
-	if (!gpu || !result)
+	if (!gpu || !event)
 		return -EINVAL;
-	event = malloc(sizeof(*event));
-	if (!event)
+	created = malloc(sizeof(*created));
+	if (!created)
 		return -ENOMEM;
 	err = hg_ioctl(gpu->fd, DRM_IOCTL_HMMGPU_EVENT_CREATE, &create);
 	if (err) {
-		free(event);
+		free(created);
 		return err;
 	}
-	event->gpu = gpu;
-	event->handle = create.handle;
+	created->gpu = gpu;
+	created->handle = create.handle;
 
 	pthread_mutex_lock(&gpu->lock);
-	LIST_INSERT_HEAD(&gpu->events, event, link);
+	LIST_INSERT_HEAD(&gpu->events, created, link);
 	pthread_mutex_unlock(&gpu->lock);
-	*result = event;
+	*event = created;
 	return 0;
 }
 

@@ -139,7 +139,7 @@ int hg_image_open(struct hg_image *image, const void *file, size_t size)
 
 	pthread_once(&once, start_libelf);
 	*image = (struct hg_image) { .file = file, .file_size = size };
-	if (size < sizeof(Elf64_Ehdr) || memcmp(file, ELFMAG, SELFMAG))
+	if (size < sizeof(Elf64_Ehdr) || memcmp(file, ELFMAG, SELFMAG) != 0)
 		return -ENOEXEC;
 
 	image->elf = elf_memory((char *)file, size);

@@ -34,7 +34,8 @@ struct hmmgpu {
 	pid_t owner;
 	struct hmmgpu_stream *default_stream;
 
-	pthread_mutex_t lock;
+	pthread_mutex_t lock;			/* for what follows, up to the next lock */
+
 	TAILQ_HEAD(, hmmgpu_stream) streams;
 	LIST_HEAD(, hmmgpu_event) events;
 	void *allocations;			/* tsearch() trees, by address */
@@ -45,8 +46,9 @@ struct hmmgpu {
 	struct hg_pool *pool;
 
 	pthread_mutex_t module_lock;
-	LIST_HEAD(, hmmgpu_module) modules;
 	struct hmmgpu_module *linked_module;
+
+	LIST_HEAD(, hmmgpu_module) modules;
 };
 
 struct hmmgpu_stream {
@@ -54,7 +56,7 @@ struct hmmgpu_stream {
 	uint32_t handle;
 
 	pthread_mutex_t submit_lock;
-	_Atomic uint64_t last_seq;		/* written under submit_lock */
+	atomic_uint_least64_t last_seq;		/* written under submit_lock */
 
 	TAILQ_ENTRY(hmmgpu_stream) link;	/* under gpu->lock */
 	struct hmmgpu_error error;		/* likewise */
@@ -68,14 +70,21 @@ struct hmmgpu_kernel {
 
 struct hmmgpu_module {
 	struct hmmgpu *gpu;
-	LIST_ENTRY(hmmgpu_module) link;		/* under gpu->module_lock */
 	void *file;				/* what @image reads, unless it is linked in */
 	struct hg_image image;
 	char *base;				/* where it is loaded */
 	struct hmmgpu_kernel *kernels;
 	size_t kernel_count;
 	struct hmmgpu_log *log;			/* NULL unless it can print */
+
+	LIST_ENTRY(hmmgpu_module) link;		/* under gpu->module_lock */
 };
+
+/* hmmgpu-cc defines this in a program that has GPU code. */
+extern const struct hg_linked_image {
+	const void *file;
+	size_t size;
+} hmmgpu_linked_image __attribute__((weak));
 
 /* device.c */
 bool hg_is_owner(const struct hmmgpu *gpu);

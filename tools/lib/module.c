@@ -9,12 +9,6 @@
 
 #include "internal.h"
 
-/* hmmgpu-cc defines this in a program that has GPU code. */
-extern const struct linked_image {
-	const void *file;
-	size_t size;
-} hmmgpu_linked_image __attribute__((weak));
-
 static int list_kernels(struct hmmgpu_module *module)
 {
 	for (size_t i = 0; i < module->image.symbol_count; i++) {
@@ -108,7 +102,7 @@ static int module_create(struct hmmgpu *gpu, const void *file, size_t size,
 
 static int load_linked(struct hmmgpu *gpu, struct hmmgpu_module **module)
 {
-	const struct linked_image *linked = &hmmgpu_linked_image;
+	const struct hg_linked_image *linked = &hmmgpu_linked_image;
 	int err = 0;
 
 	if (!linked)

@@ -9,30 +9,30 @@
 
 _Static_assert(HMMGPU_MAX_BATCH <= DRM_HMMGPU_MAX_QUEUED, "a batch fits in an empty stream");
 
-int hmmgpu_stream_create(struct hmmgpu *gpu, struct hmmgpu_stream **result)
+int hmmgpu_stream_create(struct hmmgpu *gpu, struct hmmgpu_stream **stream)
 {
 	struct drm_hmmgpu_handle create = {};
-	struct hmmgpu_stream *stream;
+	struct hmmgpu_stream *created;
 	int err;
 
-	if (!gpu || !result)
+	if (!gpu || !stream)
 		return -EINVAL;
-	stream = calloc(1, sizeof(*stream));
-	if (!stream)
+	created = calloc(1, sizeof(*created));
+	if (!created)
 		return -ENOMEM;
 	err = hg_ioctl(gpu->fd, DRM_IOCTL_HMMGPU_STREAM_CREATE, &create);
 	if (err) {
-		free(stream);
+		free(created);
 		return err;
 	}
-	stream->gpu = gpu;
-	stream->handle = create.handle;
-	pthread_mutex_init(&stream->submit_lock, NULL);
+	created->gpu = gpu;
+	created->handle = create.handle;
+	pthread_mutex_init(&created->submit_lock, NULL);
 
 	pthread_mutex_lock(&gpu->lock);
-	TAILQ_INSERT_TAIL(&gpu->streams, stream, link);
+	TAILQ_INSERT_TAIL(&gpu->streams, created, link);
 	pthread_mutex_unlock(&gpu->lock);
-	*result = stream;
+	*stream = created;
 	return 0;
 }
 

@@ -32,10 +32,7 @@ static const struct fact {
 	{ "VRAM Free", "vram_free", DRM_HMMGPU_ATTR_VRAM_FREE, true },
 };
 
-#define for_each_fact(fact) \
-	for (const struct fact *fact = facts; fact < facts + sizeof(facts) / sizeof(*fact); fact++)
-#define for_each_gpu(gpu, survey) \
-	for (const struct gpu *gpu = (survey)->gpus; gpu < (survey)->gpus + (survey)->count; gpu++)
+#define FACTS (sizeof(facts) / sizeof(facts[0]))
 
 static double mib(uint64_t bytes)
 {
@@ -65,7 +62,7 @@ void print_table(const struct survey *survey)
 	size_t processes = 0;
 
 	printf("%3s  %-12s  %-16s %12s %12s\n", "GPU", "Bus id", "Mode", "Used MiB", "Total MiB");
-	for_each_gpu(gpu, survey) {
+	for (const struct gpu *gpu = survey->gpus; gpu < survey->gpus + survey->count; gpu++) {
 		printf("%3d  %-12s  %-16s %12.1f %12.1f\n", gpu->index, bus_id(gpu), mode(gpu),
 		       mib(vram_used(gpu)), mib(gpu->attributes[DRM_HMMGPU_ATTR_VRAM_TOTAL]));
 		processes += gpu->process_count;
@@ -77,12 +74,12 @@ void print_table(const struct survey *survey)
 
 	printf("\n%3s %8s  %-15s %13s %11s %11s\n", "GPU", "PID", "Process", "Migrated MiB",
 	       "Copies MiB", "Device MiB");
-	for_each_gpu(gpu, survey) {
+	for (const struct gpu *gpu = survey->gpus; gpu < survey->gpus + survey->count; gpu++) {
 		for (size_t i = 0; i < gpu->process_count; i++) {
 			const struct process *p = &gpu->processes[i];
 
-			printf("%3d %8ld  %-15s %13.1f %11.1f %11.1f\n", gpu->index, p->pid, p->name,
-			       mib(p->migrated), mib(p->copies), mib(p->buffers));
+			printf("%3d %8ld  %-15s %13.1f %11.1f %11.1f\n", gpu->index, p->pid,
+			       p->name, mib(p->migrated), mib(p->copies), mib(p->buffers));
 		}
 	}
 }
@@ -101,12 +98,12 @@ static void print_peers(const struct gpu *gpu)
 void print_details(const struct survey *survey)
 {
 	print_line("Attached GPUs", "%zu", survey->count);
-	for_each_gpu(gpu, survey) {
+	for (const struct gpu *gpu = survey->gpus; gpu < survey->gpus + survey->count; gpu++) {
 		printf("\nGPU %d\n", gpu->index);
 		print_line("Bus Id", "%s", bus_id(gpu));
 		print_line("Addressing Mode", "%s", ADDRESSING_MODE);
 		print_peers(gpu);
-		for_each_fact(fact) {
+		for (const struct fact *fact = facts; fact < facts + FACTS; fact++) {
 			uint64_t value = gpu->attributes[fact->which];
 
 			if (fact->is_bytes)
@@ -118,7 +115,7 @@ void print_details(const struct survey *survey)
 		for (size_t i = 0; i < gpu->process_count; i++) {
 			const struct process *p = &gpu->processes[i];
 
-			print_line("Process", "%ld (%s): %.1f MiB migrated, %.1f copied, %.1f device",
+			print_line("Process", "%ld (%s): %.1f MiB moved, %.1f copied, %.1f device",
 				   p->pid, p->name, mib(p->migrated), mib(p->copies),
 				   mib(p->buffers));
 		}
@@ -152,7 +149,7 @@ static json_object *gpu_json(const struct gpu *gpu)
 	json_object_object_add(object, "bus_id", json_object_new_string(bus_id(gpu)));
 	json_object_object_add(object, "addressing_mode", json_object_new_string(ADDRESSING_MODE));
 	json_object_object_add(object, "peers", peers);
-	for_each_fact(fact) {
+	for (const struct fact *fact = facts; fact < facts + FACTS; fact++) {
 		uint64_t value = gpu->attributes[fact->which];
 
 		json_object_object_add(object, fact->key,
@@ -168,10 +165,11 @@ void print_json(const struct survey *survey)
 {
 	json_object *root = json_object_new_object(), *gpus = json_object_new_array();
 
-	for_each_gpu(gpu, survey)
+	for (const struct gpu *gpu = survey->gpus; gpu < survey->gpus + survey->count; gpu++)
 		json_object_array_add(gpus, gpu_json(gpu));
 	json_object_object_add(root, "version", json_object_new_int(JSON_VERSION));
 	json_object_object_add(root, "gpus", gpus);
-	puts(json_object_to_json_string_ext(root, JSON_C_TO_STRING_PRETTY | JSON_C_TO_STRING_SPACED));
+	puts(json_object_to_json_string_ext(root, JSON_C_TO_STRING_PRETTY |
+					    JSON_C_TO_STRING_SPACED));
 	json_object_put(root);
 }

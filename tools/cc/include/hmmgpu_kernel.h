@@ -13,7 +13,9 @@
 #include <stdint.h>
 #include <stdio.h>
 #include <string.h>
-#ifndef __cplusplus
+#ifdef __cplusplus
+#include <hmmgpu_kernel.hpp>
+#else
 #include <stdatomic.h>
 #endif
 
@@ -169,7 +171,6 @@ static inline void hmmgpu_pause(void)
  * consistent, and return the old value.
  */
 #ifdef __cplusplus
-template <typename T> T __hmmgpu_value_of(const volatile T *);
 #define __hmmgpu_type(object) decltype(__hmmgpu_value_of(object))
 #else
 /* The comma drops _Atomic and volatile. */
@@ -179,10 +180,10 @@ template <typename T> T __hmmgpu_value_of(const volatile T *);
 /* Stores @update, an expression in __old and __operand, if nothing came between. */
 #define __hmmgpu_atomic_update(object, operand, update) __extension__({			\
 	__hmmgpu_type(object) __operand = (operand), __old, __new;			\
-	volatile __hmmgpu_type(object) *__object = (volatile __hmmgpu_type(object) *)(object); \
+	volatile __typeof__(__old) *__object = (volatile __typeof__(__old) *)(object);	\
 	__atomic_load(__object, &__old, __ATOMIC_RELAXED);				\
 	do {										\
-		__new = (__hmmgpu_type(object))(update);				\
+		__new = (__typeof__(__old))(update);					\
 	} while (!__atomic_compare_exchange(__object, &__old, &__new, false,		\
 					    __ATOMIC_SEQ_CST, __ATOMIC_RELAXED));	\
 	__old;										\
@@ -226,17 +227,5 @@ template <typename T> T __hmmgpu_value_of(const volatile T *);
  * @value: What to add.
  */
 #define hmmgpu_atomic_fadd(object, value) __hmmgpu_atomic_update(object, value, __old + __operand)
-
-/* Placement new, where the GPU's compiler has no C++ library to declare it */
-#ifdef __cplusplus
-#if __has_include(<new>)
-#include <new>
-#else
-inline void *operator new(size_t, void *place) noexcept
-{
-	return place;
-}
-#endif
-#endif
 
 #endif /* HMMGPU_KERNEL_H */

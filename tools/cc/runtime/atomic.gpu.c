@@ -28,10 +28,11 @@ static uint32_t swap_if_equal(volatile void *object, unsigned int size, uint32_t
 	return (old & mask) >> shift;
 }
 
-/* The names are those of built-ins, so they can be given only in assembly. */
+/* The compiler also passes memory orders, which these do not need to look at. */
+#pragma GCC diagnostic ignored "-Wbuiltin-declaration-mismatch"
+
 #define DEFINE_UPDATE(name, type, size, update)						\
-type name##_##size(volatile type *object, type operand) __asm__("__atomic_" #name "_" #size); \
-type name##_##size(volatile type *object, type operand)					\
+type __atomic_##name##_##size(volatile type *object, type operand)			\
 {											\
 	type old, seen = *object;							\
 											\
@@ -50,9 +51,7 @@ DEFINE_UPDATE(fetch_and, type, size, old & operand)					\
 DEFINE_UPDATE(fetch_or, type, size, old | operand)					\
 DEFINE_UPDATE(fetch_xor, type, size, old ^ operand)					\
 DEFINE_UPDATE(fetch_nand, type, size, ~(old & operand))					\
-bool compare_exchange_##size(volatile type *object, type *expected, type desired)	\
-	__asm__("__atomic_compare_exchange_" #size);					\
-bool compare_exchange_##size(volatile type *object, type *expected, type desired)	\
+bool __atomic_compare_exchange_##size(volatile type *object, type *expected, type desired) \
 {											\
 	type seen = swap_if_equal(object, size, *expected, desired);			\
 	bool equal = seen == *expected;							\

@@ -4,7 +4,7 @@ cc_tests := tools/cc/tests
 
 $(call objects,$(cc_tests)/runtime_test.c): CFLAGS += $(LIB_TEST_FLAGS)
 $(BUILD)/$(cc_tests)/runtime_test: $$(HMMGPU_CC_DEPS) \
-		$(addprefix $(BUILD)/obj/$(cc_tests)/,runtime_test.o runtime_test.gpu.o classes.gpu.o)
+		$(patsubst %,$(BUILD)/obj/$(cc_tests)/%.o,runtime_test runtime_test.gpu classes.gpu)
 	$(HMMGPU_LINK) -lcmocka -lm
 
 $(cc_tests)/compiler-test: | $$(HMMGPU_CC_DEPS) $$(lib_shared) $(BUILD)/lib/pkgconfig/hmmgpu.pc

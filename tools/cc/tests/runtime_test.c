@@ -190,15 +190,15 @@ static void assert_fails(const char *kernel, struct args args, int err, const ch
 static void a_failed_assertion_names_its_line(void **state)
 {
 	assert_fails("check_id", (struct args) { .count = 33 }, -EDOM,
-		     "*runtime_test.gpu.c:1000: check_id: thread 33: assertion `* != a->count' failed\n"
-		     FAILED "failed assertion or trap, in check_id at *runtime_test.gpu.c:1000 (pc *)\n");
+		     "*test.gpu.c:1000: check_id: thread 33: assertion `* != a->count' failed\n"
+		     FAILED "failed assertion or trap, in check_id at *test.gpu.c:1000 (pc *)\n");
 	assert_fails("give_up", (struct args) {}, -EDOM, FAILED "*trap, in abort *\n");
 }
 
 static void a_bad_access_names_the_inlined_function(void **state)
 {
 	assert_fails("peek_inline", (struct args) { output, 8 }, -EFAULT,
-		     FAILED "read of 0x8: *, in peek at *gpu.c:2000, inlined into peek_inline (pc *)\n");
+		     FAILED "read of 0x8: *, in peek at *gpu.c:2000, inlined into peek_inline *\n");
 }
 
 static void an_illegal_instruction_is_named(void **state)

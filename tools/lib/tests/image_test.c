@@ -87,7 +87,8 @@ static void pointers_are_relocated(void **state)
 	assert_int_equal(word(&image, base, "constant"), 7);
 	assert_int_equal(word(&image, base, "missing_pointer"), 0);
 	assert_ptr_equal(word(&image, base, "total_pointer"), base + find(&image, "total").offset);
-	assert_ptr_equal(word(&image, base, "function_pointer"), base + find(&image, "twice").offset);
+	assert_ptr_equal(word(&image, base, "function_pointer"),
+			 base + find(&image, "twice").offset);
 	free(base);
 	hg_image_close(&image);
 }

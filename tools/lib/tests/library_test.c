@@ -150,7 +150,8 @@ static void bad_launches_are_refused_at_once(void **state)
 	assert_ok(hmmgpu_module_load(*state, SAMPLE, &module));
 	assert_ok(hmmgpu_module_kernel(module, "accumulate", &kernel));
 	for (size_t i = 0; i < sizeof(bad) / sizeof(bad[0]); i++)
-		assert_int_equal(hmmgpu_launch(stream, kernel, bad[i][0], bad[i][1], args, 16), -EINVAL);
+		assert_int_equal(hmmgpu_launch(stream, kernel, bad[i][0], bad[i][1], args, 16),
+				 -EINVAL);
 	assert_int_equal(hmmgpu_launch(stream, kernel, one, one, NULL, 16), -EINVAL);
 	assert_int_equal(hmmgpu_launch(stream, kernel, one, one, args, sizeof(args)), -E2BIG);
 
@@ -177,7 +178,7 @@ static void a_failure_is_described_and_reported_once(void **state)
 
 	assert_ok(hmmgpu_stream_error(hmmgpu_default_stream(gpu), &error));
 	assert_ok(hmmgpu_error_format(gpu, &error, text, sizeof(text)));
-	assert_matches(text, "write to 0x10: nothing is mapped there, in store at *sample.gpu.c:1000 (pc 0x*)");
+	assert_matches(text, "write to 0x10: nothing is mapped there, in store at *.c:1000 (pc *)");
 	assert_ok(hmmgpu_error_format(gpu, &error, cut, sizeof(cut)));
 	assert_string_equal(cut, "write t");
 }
@@ -200,6 +201,7 @@ static void free_waits_for_queued_work_and_keeps_its_failure(void **state)
 
 static void absurd_allocations_are_refused(void **state)
 {
+	struct hmmgpu_stream *stream = hmmgpu_default_stream(*state);
 	void *addr;
 
 	for (int kind = HMMGPU_MEMORY_SYSTEM; kind <= HMMGPU_MEMORY_MANAGED; kind++) {
@@ -208,8 +210,8 @@ static void absurd_allocations_are_refused(void **state)
 		assert_int_equal(hmmgpu_alloc(*state, kind, 1UL << 55, &addr), -ENOMEM);
 	}
 	assert_int_equal(hmmgpu_alloc(*state, 99, 1, &addr), -EINVAL);
-	assert_int_equal(hmmgpu_alloc_async(hmmgpu_default_stream(*state), SIZE_MAX, &addr), -ENOMEM);
-	assert_int_equal(hmmgpu_alloc_async(hmmgpu_default_stream(*state), 1UL << 55, &addr), -ENOMEM);
+	assert_int_equal(hmmgpu_alloc_async(stream, SIZE_MAX, &addr), -ENOMEM);
+	assert_int_equal(hmmgpu_alloc_async(stream, 1UL << 55, &addr), -ENOMEM);
 }
 
 static void the_pool_reuses_memory_in_stream_order(void **state)

@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: MIT
 # For test scripts: run_tests runs each function named test_*, or those that contain one of its
-# arguments, and prints TAP. A test has an empty directory of its own, and fails where a command does.
+# arguments, and prints TAP. A test has an empty directory of its own, and fails if a command does.
 
 top=$PWD
 build=$(realpath "${HMMGPU_BUILD:-build}")
@@ -34,7 +34,8 @@ run_tests() {
 			"$name"
 		) >"$work.log" 2>&1
 		status=$?
-		[[ $status == 0 && -z ${V-} ]] || { cat "$work.log" && echo "$SECONDS s"; } | sed 's/^/# /'
+		echo "$SECONDS s" >>"$work.log"
+		[[ $status == 0 && -z ${V-} ]] || sed 's/^/# /' "$work.log"
 		((status == 0)) || { failed=1 && printf 'not '; }
 		echo "ok $((++number)) ${name#test_}"
 		rm -rf "$work" "$work.log"

@@ -73,7 +73,8 @@ static void json_has_each_gpu_and_each_process_once(void **state)
 	assert_int_equal(json_object_array_length(at(root, "/gpus")), 2);
 	assert_int_equal(json_object_array_length(at(root, "/gpus/0/processes")), 0);
 	assert_int_equal(json_object_array_length(at(root, "/gpus/1/processes")), 1);
-	assert_int_equal(number(root, "/gpus/1/vram_total"), attribute(gpu, HMMGPU_ATTR_VRAM_TOTAL));
+	assert_int_equal(number(root, "/gpus/1/vram_total"),
+			 attribute(gpu, HMMGPU_ATTR_VRAM_TOTAL));
 	assert_int_equal(number(root, "/gpus/1/vram_used"), 6 * MIB + migrated + copies);
 	assert_int_equal(number(root, "/gpus/1/processes/0/pid"), getpid());
 	assert_int_equal(number(root, "/gpus/1/processes/0/buffers"), 6 * MIB);
@@ -90,7 +91,8 @@ static void the_table_shows_the_process(void **state)
 	char pattern[128];
 
 	assert_ok(smi(""));
-	snprintf(pattern, sizeof(pattern), "GPU*\n  0 *HMM*\n  1 *HMM*\n  1 * %d  a\"b* %lu.0 * %lu.0 * 6.0\n",
+	snprintf(pattern, sizeof(pattern),
+		 "GPU*\n  0 *HMM*\n  1 *HMM*\n  1 * %d  a\"b* %lu.0 * %lu.0 * 6.0\n",
 		 getpid(), migrated / MIB, copies / MIB);
 	assert_matches(output, pattern);
 }
@@ -98,7 +100,8 @@ static void the_table_shows_the_process(void **state)
 static void the_query_has_the_addressing_mode(void **state)
 {
 	assert_ok(smi("-q"));
-	assert_matches(output, "*\nGPU 0\n*\nAddressing Mode : HMM\n*\nGPU 1\n*\nProcess  *6.0 device\n");
+	assert_matches(output,
+		       "*\nGPU 0\n*\nAddressing Mode : HMM\n*\nGPU 1\n*\nProcess  *6.0 device\n");
 }
 
 static void misuse_and_a_full_disk_fail(void **state)

@@ -3,8 +3,8 @@
  * The attributes say what this machine was set up to have. Other tests skip by attribute, and
  * this one keeps a feature that has gone missing from hiding among those skips.
  *
- * HMMGPU_EXPECT holds words such as "gpus=2 launch=0". What it does not name is checked only as
- * far as the kernel and the module's parameters settle it.
+ * In a guest of hmmgpu-vm, HMMGPU_EXPECT holds words such as "gpus=2 launch=0". Migration and
+ * duplication are expected wherever the kernel allows them, unless a word turns them off.
  */
 #include <sys/utsname.h>
 
@@ -12,10 +12,17 @@
 
 GPU_FIXTURE(config);
 
+static const char *promises(void)
+{
+	return getenv("HMMGPU_VM") ? getenv("HMMGPU_EXPECT") : NULL;
+}
+
+#define REQUIRE_PROMISES() REQUIRE(promises(), "nothing is known about this machine")
+
 /* -1 if nothing is promised */
 static long promised(const char *name)
 {
-	const char *words = getenv("HMMGPU_EXPECT");
+	const char *words = promises();
 	size_t length = strlen(name);
 
 	for (; words; words = strchr(words, ' ')) {
@@ -60,7 +67,7 @@ static bool kernel_migrates_huge_pages(void)
 
 TEST_F(config, machine)
 {
-	REQUIRE(getenv("HMMGPU_EXPECT"), "HMMGPU_EXPECT is not set");
+	REQUIRE_PROMISES();
 	EXPECT_TRUE(as_promised("gpus", hmmgpu_device_count()));
 	EXPECT_TRUE(as_promised("nodes", 1 + have_node(1)));
 	EXPECT_TRUE(as_promised("swap", have_swap()));
@@ -102,13 +109,28 @@ TEST_F(config, migration)
 {
 	bool migration, duplication, huge;
 
-	REQUIRE(getenv("HMMGPU_EXPECT"), "HMMGPU_EXPECT is not set");
+	REQUIRE_PROMISES();
 	migration = promised("migration") && kernel_has_device_private();
 	duplication = migration && promised("duplication");
 	huge = migration && kernel_migrates_huge_pages();
 	EXPECT_EQ(migration, gpu_attribute(self->gpu, HMMGPU_ATTR_MIGRATION));
 	EXPECT_EQ(duplication, gpu_attribute(self->gpu, HMMGPU_ATTR_DUPLICATION));
 	EXPECT_EQ(huge, gpu_attribute(self->gpu, HMMGPU_ATTR_HUGE_MIGRATION));
+}
+
+TEST_F(config, falling_back_is_said_once)
+{
+	char record[2 * KIB] = "";
+	int log, count = 0;
+	ssize_t length;
+
+	REQUIRE_PROMISES();
+	log = SYS(open("/dev/kmsg", O_RDONLY | O_NONBLOCK));
+	while ((length = read(log, record, sizeof(record) - 1)) > 0) {
+		record[length] = '\0';
+		count += !!strstr(record, "hmmgpu: mirroring only");
+	}
+	EXPECT_EQ(!gpu_migrates(self->gpu), count);
 }
 
 TEST_HARNESS_MAIN

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
 
@@ -58,6 +59,16 @@ bool gpu_migrates(struct hmmgpu *gpu)
 int gpu_home(struct hmmgpu *gpu)
 {
 	return gpu_migrates(gpu) ? gpu_index(gpu) : HMMGPU_HOST;
+}
+
+bool policy_is_lru(void)
+{
+	FILE *file = fopen("/sys/module/hmmgpu/parameters/policy", "re");
+	char name[32];
+
+	CHECK(file && fgets(name, sizeof(name), file));
+	fclose(file);
+	return !strcmp(name, "lru\n");
 }
 
 char *gpu_alloc(struct hmmgpu *gpu, enum hmmgpu_memory kind, size_t size)

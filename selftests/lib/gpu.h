@@ -16,6 +16,8 @@ uint32_t gpu_bit(struct hmmgpu *gpu);
 bool gpu_migrates(struct hmmgpu *gpu);
 /* Where movable pages go when it uses them: its index, or the host if the driver only mirrors */
 int gpu_home(struct hmmgpu *gpu);
+/* Whether the module was loaded with policy=lru */
+bool policy_is_lru(void);
 char *gpu_alloc(struct hmmgpu *gpu, enum hmmgpu_memory kind, size_t size);
 /* Returns 0 or a negative errno. */
 int gpu_ioctl(struct hmmgpu *gpu, unsigned long request, void *arg);

@@ -16,3 +16,8 @@ PROGRAMS += $(BIN)/hmmgpu-sim
 INSTALL_FILES += $(BIN)/hmmgpu-sim:$(BINDIR)
 TIDY_SOURCES += $(wildcard tools/sim/*.c)
 TIDY_FLAGS += $(SIM_CPPFLAGS)
+
+# TSan cannot follow the fences of GPU programs, which order nothing of the simulator's own.
+ifneq ($(findstring thread,$(SANITIZE)),)
+$(call objects,$(wildcard tools/sim/core/*.c)): CFLAGS += -Wno-unknown-warning-option -Wno-tsan
+endif

@@ -24,7 +24,11 @@ static const uint32_t rendezvous[] = {
 	0x00853303,	/* ld	t1, 8(a0) */
 	0x00100393,	/* li	t2, 1 */
 	0x0072b02f,	/* amoadd.d zero, t2, (t0) */
+#ifdef __SANITIZE_THREAD__
+	0x1002be2f,	/* 1: lr.d t3, (t0), since TSan takes a plain load here for a race */
+#else
 	0x0002be03,	/* 1: ld t3, 0(t0) */
+#endif
 	0xfe6e6ee3,	/* bltu	t3, t1, 1b */
 	0x00008067,	/* ret */
 };

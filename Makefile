@@ -73,6 +73,8 @@ FRONT := help setup run test test-all host-test sanitize stress bench coverage l
 ifneq ($(filter-out $(FRONT),$(or $(MAKECMDGOALS),all)),)
 include $(sort $(shell find $(wildcard tools selftests) -name build.mk))
 -include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)
+# From make 4.4, a pattern rule that needs one of these loses to a more general rule without this.
+$(PROGRAMS):
 endif
 
 .PHONY: $(FRONT) all tools tests run-stress run-bench

@@ -19,6 +19,7 @@ _APPLETS = ("cat chmod cp dmesg find grep insmod ip kill ln mkdir mkfifo mount m
             "sh sleep stty swapon switch_root sync tar usleep").split()
 _BOOT_MODULES = ("virtio_pci virtio_blk virtio_console 9pnet_virtio 9p overlay crc32c_generic ext4 "
                  "button").split()
+_DEVICE_LINKS = {"fd": "/proc/self/fd", "stdin": "fd/0", "stdout": "fd/1", "stderr": "fd/2"}
 _HOST_ONLY_VARIABLES = ("MAKEFLAGS MAKELEVEL MFLAGS MAKEOVERRIDES XDG_RUNTIME_DIR DISPLAY "
                         "DBUS_SESSION_BUS_ADDRESS SSH_AUTH_SOCK TMPDIR").split()
 
@@ -49,6 +50,9 @@ class _Archive:
         header = "070701" + "".join(f"{field:08x}" for field in fields) + name + "\0"
         for part in (header.encode(), data):
             self._file.write(part + bytes(-len(part) % 4))
+
+    def link(self, name: str, target: str) -> None:
+        self.add(name, target.encode(), stat.S_IFLNK | 0o777)
 
     def finish(self) -> None:
         self.add("TRAILER!!!", b"", 0)
@@ -102,13 +106,17 @@ def write(file: Path, options: Options, payload: Payload, token: str, terminal: 
     with open(file, "wb") as output:
         archive = _Archive(output)
         archive.add("init", (guest / "init").read_bytes())
-        archive.add("bin/sh", b"/hmmgpu/busybox/busybox", stat.S_IFLNK | 0o777)
+        archive.link("bin/sh", "/hmmgpu/busybox/busybox")
+        for name, target in _DEVICE_LINKS.items():
+            archive.link(f"links/{name}", target)
+        archive.add("modprobe.d/hmmgpu.conf", f"options hmmgpu {options.module_args}\n".encode()
+                    if options.module_args else b"")
         archive.add("hmmgpu/main", (guest / "main").read_bytes())
         archive.add("hmmgpu/job", _job(options, payload, token, terminal), stat.S_IFREG | 0o600)
         archive.add("hmmgpu/bin/hmmgpu-vmctl", (guest / "hmmgpu-vmctl").read_bytes())
         archive.add("hmmgpu/busybox/busybox", _busybox())
         for applet in _APPLETS:
-            archive.add(f"hmmgpu/busybox/{applet}", b"busybox", stat.S_IFLNK | 0o777)
+            archive.link(f"hmmgpu/busybox/{applet}", "busybox")
         for order, module in enumerate(modules.load_order(payload.module_index, names) +
                                        payload.helpers):
             name = "hmmgpu/hmmgpu.ko" if module.name == "hmmgpu.ko" else \

@@ -118,7 +118,7 @@ def _parser() -> argparse.ArgumentParser:
     add = parser.add_argument_group("running").add_argument
     add("--user", metavar="NAME", type=_user, help="run the command as this user, not as root")
     add("--timeout", metavar="SECONDS", type=seconds, help="limit the command's time")
-    add("--boot-timeout", metavar="SECONDS", type=seconds, default=180, help="(default: 180)")
+    add("--boot-timeout", metavar="SECONDS", type=seconds, default=300, help="(default: 300)")
     add("--check-leaks", action="store_true",
         help="afterwards unload the module, and run kmemleak if the kernel has it")
     add("--coverage", metavar="DIR", type=Path, help="measure the module with gcov, into DIR")

@@ -63,7 +63,7 @@ def gpu_device(transport: str, index: int, socket: Path) -> dict[str, Any]:
 def _kernel_parameters(options: Options, kernel: Kernel, kvm: bool) -> str:
     parameters = ["console=ttyS0", f"loglevel={7 if options.verbose else 5}", "printk.devkmsg=on",
                   "panic=-1", "oops=panic", "mitigations=off", "no_timer_check",
-                  "cryptomgr.notests"]
+                  "cryptomgr.notests", "pty.legacy_count=0", "8250.nr_uarts=1"]
     if not kvm:
         # An emulated processor can be held up for long by the host's other work.
         parameters += ["tsc=reliable", "lpj=10000000", "rcupdate.rcu_cpu_stall_timeout=120",

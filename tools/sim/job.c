@@ -10,13 +10,16 @@
 
 /*
  * Resident warps. A job can always have the first number, and the second while the
- * device is below its own limit. If all of those then only poll, they may be waiting
- * for blocks that have not begun, so the job's limit doubles, up to the third.
+ * device is below its own limit. If none of its blocks then ends for many rounds, they
+ * may be waiting for blocks that have not begun, so its limit doubles, up to the third.
+ * That comes sooner if they are seen to poll, which not every way of waiting is.
  */
 #define JOB_WARPS_ASSURED	128
 #define JOB_WARPS_USUAL		512
 #define JOB_WARPS_MAX		4096
 #define DEVICE_WARPS		8192
+#define STALL_ROUNDS		16
+#define SPIN_WEIGHT		8
 
 #define MAX_SPARE_TASKS		128
 
@@ -252,11 +255,14 @@ struct task *job_take_task(struct job *job)
 	return task;
 }
 
-static void note_spinning(struct job *job, bool spinning)
+static void watch_for_stall(struct job *job, enum task_outcome outcome)
 {
-	job->spins = spinning ? job->spins + 1 : 0;
-	if (job->spins > 2 * job->resident) {
-		job->spins = 0;
+	if (outcome == OUTCOME_DONE || outcome == OUTCOME_PARKED)
+		job->stall = 0;
+	else
+		job->stall += outcome == OUTCOME_SPINNING ? SPIN_WEIGHT : 1;
+	if (job->stall > STALL_ROUNDS * job->resident) {
+		job->stall = 0;
 		job->warp_limit = MIN(2 * job->warp_limit, JOB_WARPS_MAX);
 	}
 }
@@ -272,7 +278,7 @@ void job_put_task(struct task *task, enum task_outcome outcome, const struct job
 		return;
 	}
 
-	note_spinning(job, outcome == OUTCOME_SPINNING);
+	watch_for_stall(job, outcome);
 	if (outcome == OUTCOME_DONE)
 		drop_task(task);
 	else if (outcome == OUTCOME_PARKED && !task->retry)

@@ -81,8 +81,8 @@ struct job {
 	uint64_t started;
 	unsigned int resident;
 	unsigned int warp_limit;
-	/* Quanta in a row that only polled memory */
-	unsigned int spins;
+	/* Weighted quanta since a task last ended or parked */
+	unsigned int stall;
 	bool ending;
 
 	/* For the scheduler */

@@ -66,6 +66,15 @@ TEST(blocks_that_wait_for_one_another_all_get_to_run)
 	}
 }
 
+TEST(so_do_blocks_that_keep_busy_as_they_wait)
+{
+	enum { BLOCKS = 600 };
+
+	map_new(VA, PAGE_BYTES, PTE_ALL);
+	launch(0, 1, PROGRAM(busy_rendezvous), BLOCKS, 1, VA, BLOCKS);
+	ends_with(HMMGPU_DEV_OK);
+}
+
 TEST(jobs_of_several_contexts_run_side_by_side)
 {
 	enum { JOBS = 4 * RIG_WORKERS };
@@ -176,6 +185,7 @@ int main(void)
 		RIG_TEST(every_block_runs_through_faults),
 		RIG_TEST(a_failed_launch_says_where),
 		RIG_TEST(blocks_that_wait_for_one_another_all_get_to_run),
+		RIG_TEST(so_do_blocks_that_keep_busy_as_they_wait),
 		RIG_TEST(jobs_of_several_contexts_run_side_by_side),
 		RIG_TEST(an_endless_kernel_holds_up_nothing),
 		RIG_TEST(a_cancellation_finds_a_job_that_is_still_in_the_ring),

@@ -33,6 +33,18 @@ static const uint32_t rendezvous[] = {
 	0x00008067,	/* ret */
 };
 
+/* The same, but it counts as it waits, and so does not look as if it only polls. */
+static const uint32_t busy_rendezvous[] = {
+	0x00053283,	/* ld	t0, 0(a0) */
+	0x00853303,	/* ld	t1, 8(a0) */
+	0x00100393,	/* li	t2, 1 */
+	0x0072b02f,	/* amoadd.d zero, t2, (t0) */
+	0x00138393,	/* 1: addi t2, t2, 1 */
+	0x0002be2f,	/* amoadd.d t3, zero, (t0) */
+	0xfe6e6ce3,	/* bltu	t3, t1, 1b */
+	0x00008067,	/* ret */
+};
+
 static const uint32_t count_for_ever[] = {
 	0x00128293,	/* 1: addi t0, t0, 1 */
 	0xffdff06f,	/* j	1b */

@@ -70,9 +70,10 @@ static void repay(struct homecoming *mine)
 }
 
 /* Narrow the region, which is the fault's, to what is worth bringing with it. */
-static void choose_window(struct hmmgpu_space *space, unsigned long addr, struct page *page,
+static void choose_window(struct hmmgpu_space *space, const struct vm_fault *vmf,
 			  struct hmmgpu_region *region)
 {
+	unsigned long addr = vmf->address & PAGE_MASK;
 	const struct hmmgpu_fault_facts facts = {
 		.gpu = DRM_HMMGPU_HOST,
 		.start = addr,
@@ -87,16 +88,20 @@ static void choose_window(struct hmmgpu_space *space, unsigned long addr, struct
 		mutex_unlock(&space->lock);
 	}
 
-	/* A huge page cannot be split while the fault holds it. */
-	if (PageCompound(page)) {
-		start = min(start, hmmgpu_block_start(addr));
-		end = max(end, hmmgpu_block_end(addr));
-		region->start = max(min(region->start, hmmgpu_block_start(addr)),
-				    region->vma->vm_start);
-		region->end = min(max(region->end, hmmgpu_block_end(addr)), region->vma->vm_end);
-	}
 	region->start = max(region->start, start);
 	region->end = min(region->end, end);
+	if (!PageCompound(vmf->page))
+		return;
+
+	if (vmf->pte) {
+		/* Splitting waits for page locks, so meet no other huge page while holding this. */
+		region->start = facts.start;
+		region->end = facts.end;
+	} else {
+		/* Mapped whole, it cannot be split while the fault holds it. */
+		region->start = min(region->start, hmmgpu_block_start(addr));
+		region->end = max(region->end, hmmgpu_block_end(addr));
+	}
 }
 
 static void bring_block(struct hmmgpu_migration *migration, struct hmmgpu_space *space,
@@ -142,7 +147,7 @@ static vm_fault_t bring_home(struct vm_fault *vmf, struct hmmgpu_space *space,
 
 	hmmgpu_region_init(&region, space, vmf->vma, addr, addr - min(addr, HMMGPU_MAX_WINDOW),
 			   addr + HMMGPU_MAX_WINDOW);
-	choose_window(space, addr, vmf->page, &region);
+	choose_window(space, vmf, &region);
 	trace_hmmgpu_fault(space ? space->tgid : current->tgid, DRM_HMMGPU_HOST, addr,
 			   addr + PAGE_SIZE, vmf->flags & FAULT_FLAG_WRITE ?
 			   DRM_HMMGPU_ACCESS_WRITE : DRM_HMMGPU_ACCESS_READ);

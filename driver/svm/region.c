@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* What a VMA, the advice and a block's history say about an address. */
 
+#include <linux/magic.h>
 #include <linux/page-flags.h>
 
 #include "context.h"
@@ -42,6 +43,12 @@ bool hmmgpu_region_find(struct hmmgpu_region *region, struct hmmgpu_space *space
 	return vma;
 }
 
+/* memfd_secret() promises that no device sees its pages. */
+static bool is_secret(const struct vm_area_struct *vma)
+{
+	return vma->vm_file && file_inode(vma->vm_file)->i_sb->s_magic == SECRETMEM_MAGIC;
+}
+
 /* Why a GPU may not make this access anywhere in the region */
 enum drm_hmmgpu_failure hmmgpu_region_refusal(const struct hmmgpu_region *region,
 					      const struct hmmgpu_space *space, u32 access)
@@ -51,7 +58,7 @@ enum drm_hmmgpu_failure hmmgpu_region_refusal(const struct hmmgpu_region *region
 	/* Its protection is the CPU's, which can never touch it. */
 	if (region->devmem)
 		return DRM_HMMGPU_FAIL_NONE;
-	if (flags & (VM_IO | VM_PFNMAP))
+	if ((flags & (VM_IO | VM_PFNMAP)) || is_secret(region->vma))
 		return DRM_HMMGPU_FAIL_IO_MAPPING;
 	if (access == DRM_HMMGPU_ACCESS_FETCH && (flags & VM_EXEC))
 		return DRM_HMMGPU_FAIL_CPU_CODE;

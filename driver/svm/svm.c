@@ -40,7 +40,7 @@ int hmmgpu_svm_init(void)
 	if (!hmmgpu_fault_wq)
 		return -ENOMEM;
 
-	hmmgpu_cleanup_wq = alloc_workqueue("hmmgpu-cleanup", WQ_UNBOUND | WQ_FREEZABLE, 0);
+	hmmgpu_cleanup_wq = alloc_workqueue("hmmgpu-cleanup", WQ_UNBOUND, 0);
 	if (!hmmgpu_cleanup_wq) {
 		destroy_workqueue(hmmgpu_fault_wq);
 		return -ENOMEM;

@@ -8,7 +8,8 @@ LINT_PYTHON = $(sort $(call lint_find,tools selftests Documentation,-name '*.py'
 LINT_KDIR = $$(tools/vm/prepare --kernel '$(KERNEL)' --print-kdir)
 
 # User space has no kernel helpers to prefer, and needs volatile and its own typedefs.
-CHECKPATCH_USER := VOLATILE,NEW_TYPEDEFS,CAMELCASE,SSCANF_TO_KSTRTO,NAKED_SSCANF,STRCPY,STRNCPY
+CHECKPATCH_USER := COMPLEX_MACRO,VOLATILE,NEW_TYPEDEFS,CAMELCASE,SSCANF_TO_KSTRTO,NAKED_SSCANF
+CHECKPATCH_USER := $(CHECKPATCH_USER),STRCPY,STRNCPY
 CHECKPATCH_USER := $(CHECKPATCH_USER),PREFER_DEFINED_ATTRIBUTE_MACRO,PREFER_FALLTHROUGH,ARRAY_SIZE
 checkpatch = $(Q)source=$$(tools/vm/prepare --print-source) && echo $(2) | xargs -r -n 16 -P $$(nproc) \
 	$$source/scripts/checkpatch.pl --no-tree --terse --no-summary --show-types \

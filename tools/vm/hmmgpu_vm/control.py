@@ -12,9 +12,6 @@ from .console import Console
 from .qmp import Qmp, QmpError
 from .simulator import Simulator
 
-# Up to this version, QEMU fails an assertion as it frees a vfio-user device that has MSI-X.
-_LAST_WITHOUT_VFIO_USER_UNPLUG = (11, 1)
-
 
 class Unsupported(Exception):
     pass
@@ -84,9 +81,10 @@ class Control:
 
     def _require_unplug(self) -> None:
         version = self._qmp.call("query-version")["qemu"]
-        major, minor = version["major"], version["minor"]
-        if self._transport == "vfio-user" and (major, minor) <= _LAST_WITHOUT_VFIO_USER_UNPLUG:
-            raise Unsupported(f"QEMU {major}.{minor} aborts when a vfio-user device is unplugged")
+        number = (version["major"], version["minor"])
+        if number < qemu.UNPLUG_SINCE[self._transport]:
+            raise Unsupported(f"QEMU {number[0]}.{number[1]} cannot safely unplug a GPU on "
+                              f"{self._transport}; see --hotplug in hmmgpu-vm(1)")
 
     def _unplug(self, index: int) -> None:
         self._require_unplug()

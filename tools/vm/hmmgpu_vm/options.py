@@ -26,6 +26,7 @@ class Options:
     swap: int
     iommu: bool
     suspend: bool
+    hotplug: bool
     qemu: str | None
     gpus: int
     vram: int
@@ -100,6 +101,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--swap", metavar="SIZE", type=_size(0, 1 << 20), default="2G", help="(default: 2G)")
     add("--iommu", action="store_true", help="put the GPUs behind an IOMMU (implies vfio-user)")
     add("--suspend", action="store_true", help="prepare the guest to survive s2idle")
+    add("--hotplug", action="store_true", help="use a QEMU that can unplug GPUs, fetching one")
     add("--qemu", metavar="PROGRAM", help="the QEMU to run; 'backports' fetches Debian's newest")
 
     add = parser.add_argument_group("GPUs").add_argument

@@ -18,6 +18,9 @@ _PROGRAM = "qemu-system-x86_64"
 _NEEDS_VFIO_USER = "vfio-user needs QEMU 10.1 or later, with the vfio-user-pci device"
 # The guest's init finds the ports by these numbers.
 PORTS = {"stdin": 1, "stdout": 2, "stderr": 3, "control": 4, "results": 5}
+# QEMU 7.2 goes on polling a deleted ivshmem device's interrupts, and crashes; 11.1 does not. That
+# version fails an assertion as it frees a vfio-user device that has MSI-X.
+UNPLUG_SINCE = {"ivshmem": (11, 1), "vfio-user": (11, 2)}
 
 
 def _from_backports() -> process.Command:
@@ -27,10 +30,23 @@ def _from_backports() -> process.Command:
             "-L", root / "usr/share/qemu", "-L", root / "usr/share/seabios"]
 
 
+def _for_hotplug(program: str) -> process.Command:
+    """Falls back on the system's QEMU, with which the guest's requests to unplug are refused."""
+    version = re.findall(r"\d+", process.run([program, "--version"], program))
+    if tuple(map(int, version[:2])) < UNPLUG_SINCE["ivshmem"]:
+        try:
+            return _from_backports()
+        except Failure as failure:
+            say(f"hot-unplug needs a newer QEMU, but {failure}")
+    return [program]
+
+
 def find(options: Options) -> process.Command:
     if options.qemu == "backports":
         return _from_backports()
     program = paths.program(options.qemu or _PROGRAM, "qemu-system-x86")
+    if options.hotplug and options.transport == "ivshmem" and not options.qemu:
+        return _for_hotplug(program)
     if options.transport != "vfio-user" or not options.gpus or \
             '"vfio-user-pci"' in process.run([program, "-device", "help"], program):
         return [program]

@@ -100,15 +100,22 @@ class Guest(unittest.TestCase):
     def test_dead_simulator(self) -> None:
         self.fails("--no-driver", "hmmgpu-vmctl sim kill; sleep 10000", 122, "the simulator died")
 
-    def test_expected_faults_and_hotplug(self) -> None:
-        self.ends(self.start("--no-driver --gpus 2", f"""
-            gpus() {{ until [ $(ls -d /sys/bus/pci/devices/0000:0[12]:* | wc -l) = $1 ]; do
-                      sleep 0.1; done; }}
+    def test_expected_faults(self) -> None:
+        self.ends(self.start("--no-driver", f"""
             hmmgpu-vmctl expect warning faulty; insmod '{faulty_module()}' fault=warn
+            hmmgpu-vmctl sim send freeze all; hmmgpu-vmctl sim send nonsense && exit 1
+            hmmgpu-vmctl expect sim-death; hmmgpu-vmctl sim kill"""), 0, "hmmgpu-vmctl: ")
+
+    def test_hotplug(self) -> None:
+        vm = self.start("--no-driver --gpus 2 --hotplug", """
+            gpus() { until [ $(ls -d /sys/bus/pci/devices/0000:0[12]:* | wc -l) = $1 ]; do
+                     sleep 0.1; done; }
             gpus 2; hmmgpu-vmctl unplug 1; gpus 1; hmmgpu-vmctl plug 1; gpus 2
             hmmgpu-vmctl plug 1 && exit 1
-            hmmgpu-vmctl expect sim-death; hmmgpu-vmctl sim kill; hmmgpu-vmctl sim restart; gpus 2
-            hmmgpu-vmctl sim send freeze all"""), 0, "no empty slot 1")
+            hmmgpu-vmctl sim restart; gpus 2""")
+        if vm.wait(PATIENCE) == 4:
+            self.skipTest(" ".join(self.ends(vm, 4)[1].split()))
+        self.ends(vm, 0, "no empty slot 1")
 
     def test_files_survive_suspend(self) -> None:
         self.ends(self.start(f"{BARE} --suspend", "hmmgpu-vmctl wake-after 1\n"

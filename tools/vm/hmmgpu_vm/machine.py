@@ -22,6 +22,7 @@ from .simulator import Simulator
 
 _SCRATCH_BYTES = 16 << 30
 _POLL_SECONDS = 0.05
+_CLEAN_UP_SECONDS = 900  # a kmemleak scan is slow under emulation
 _REPORT_SECONDS = 3  # for the kernel to finish writing a report
 
 
@@ -168,7 +169,11 @@ class Machine:
                                 options.timeout):
             self._log_stuck_tasks()
             raise Failure(f"timeout: the command took over {options.timeout:g} s", Status.TIMEOUT)
-        self._wait_until(lambda: self._reader_gone or console.finished and
+        if not self._wait_until(lambda: console.finished or self._reader_gone,
+                                None if options.gdb else _CLEAN_UP_SECONDS):
+            self._log_stuck_tasks()
+            raise Failure("timeout: the guest hung after the command had ended", Status.TIMEOUT)
+        self._wait_until(lambda: self._reader_gone or
                          not any(thread.is_alive() for thread in self._outputs), None)
         if self._reader_gone:
             return 128 + signal.SIGPIPE

@@ -12,6 +12,9 @@
 #include "region.h"
 #include "trace.h"
 
+/* A page whose copy fails this often stays in VRAM, and the access gets SIGBUS. */
+#define COPY_TRIES	8
+
 /*
  * Before Linux 6.15, each thread that faults on a page calls us with a reference
  * on it, and a page with others' references cannot migrate. So the first thread
@@ -153,6 +156,8 @@ static vm_fault_t bring_home(struct vm_fault *vmf, struct hmmgpu_space *space,
 			   DRM_HMMGPU_ACCESS_WRITE : DRM_HMMGPU_ACCESS_READ);
 
 	bring_block(migration, space, &region, base, vmf->page);
+	for (int try = 1; try < COPY_TRIES && migration->error == -EIO; try++)
+		bring_block(migration, space, &region, base, vmf->page);
 	if (migration->again && !test_bit(hmmgpu_page_index(addr), migration->moved)) {
 		/* Another GPU's page came first in the window, and got the copy engine. */
 		struct hmmgpu_region page = region;
@@ -166,7 +171,7 @@ static vm_fault_t bring_home(struct vm_fault *vmf, struct hmmgpu_space *space,
 	/* Returning 0 with the page still there makes the CPU fault again. */
 	if (!test_bit(hmmgpu_page_index(addr), migration->moved)) {
 		err = migration->error;
-		if (hmmgpu_pagemap_is_lost(hmmgpu_pagemap_of(vmf->page)))
+		if (err == -EIO || hmmgpu_pagemap_is_lost(hmmgpu_pagemap_of(vmf->page)))
 			return VM_FAULT_SIGBUS;
 		return err == -ENOMEM ? VM_FAULT_OOM : 0;
 	}

@@ -53,6 +53,17 @@ static void replace_card(const struct slot *slot)
 	slot_rescan(slot);
 }
 
+static bool gpu_finds_lost(struct hmmgpu *gpu, char *page)
+{
+	struct hmmgpu_stream *stream = hmmgpu_default_stream(gpu);
+	struct hmmgpu_error error;
+
+	MUST(hmmgpu_atomic_add(stream, page, 1, PAGE));
+	CHECK(hmmgpu_stream_wait(stream, PATIENCE) == -EIO);
+	MUST(hmmgpu_stream_error(stream, &error));
+	return error.reason == HMMGPU_FAIL_PAGE_LOST && error.address == (uintptr_t)page;
+}
+
 FIXTURE(loss) {
 	struct scene scene;
 };
@@ -118,8 +129,7 @@ TEST_F(loss, under_load)
 	EXPECT_TRUE(variant->may_write_late || ticks == *scene->ticks);
 	if (migrates) {
 		EXPECT_TRUE(cpu_read_raises(scene->in_vram + SCENE_SIZE - 1, SIGBUS));
-		EXPECT_TRUE(gpu_access_fails(next, HMMGPU_ACCESS_READ, scene->in_vram,
-					     HMMGPU_FAIL_PAGE_LOST));
+		EXPECT_TRUE(gpu_finds_lost(next, scene->in_vram));
 	}
 
 	/* Dropping a lost page makes its address usable again. */

@@ -2,6 +2,7 @@
 #include <fcntl.h>
 #include <glob.h>
 #include <linux/pci_regs.h>
+#include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -14,12 +15,13 @@
 #include "lib/system.h"
 #include "rig.h"
 
+/* Without fork(), which would take away the GPU mappings that a test has set up */
 void vmctl(const char *request)
 {
-	pid_t child = child_start();
+	char *const arguments[] = { "hmmgpu-vmctl", (char *)request, NULL };
+	pid_t child;
 
-	if (!child)
-		SYS(execlp("hmmgpu-vmctl", "hmmgpu-vmctl", request, NULL));
+	MUST(posix_spawnp(&child, arguments[0], NULL, NULL, arguments, environ));
 	if (!child_passed(child))
 		die("hmmgpu-vmctl %s failed", request);
 }

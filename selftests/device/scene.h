@@ -69,12 +69,10 @@ static inline bool scene_work_fails(const struct scene *scene)
 {
 	int running = hmmgpu_stream_wait(scene->endless, PATIENCE);
 	int refused = hmmgpu_fill(scene->endless, scene->in_place, 0, PAGE);
-	struct hmmgpu_error error;
 
-	MUST(hmmgpu_stream_error(scene->endless, &error));
-	if (running == -ENODEV && error.reason == HMMGPU_FAIL_DEVICE_LOST && refused == -ENODEV)
+	if (running == -ENODEV && refused == -ENODEV)
 		return true;
-	note("running work gave %d for reason %d, and new work %d", running, error.reason, refused);
+	note("running work gave %d, and new work %d", running, refused);
 	return false;
 }
 

@@ -53,7 +53,8 @@ TEST_F(switches, copies_to_host_fail)
 	EXPECT_TRUE(cpu_read_raises(buffer, SIGBUS));
 	EXPECT_TRUE(pages_at(self->gpu, buffer, SIZE, 0));
 
-	vmctl("sim send restore all");
+	/* A failure that passes is no reason for a signal. */
+	vmctl("sim send fail-copies all 2");
 	EXPECT_TRUE(cpu_reads_plus(buffer, SIZE, PATTERN(1), 1));
 }
 

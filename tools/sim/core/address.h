@@ -7,14 +7,14 @@
 #define STACK_WORD	8U
 
 /* Folding in higher bits keeps apart arrays that are a power of two from each other. */
-INLINE struct tlb_entry *tlb_slot(struct core *core, uint64_t address)
+static INLINE struct tlb_entry *tlb_slot(struct core *core, uint64_t address)
 {
 	return &core->tlb[(address >> 12 ^ address >> 22) % TLB_ENTRIES];
 }
 
 /* The entry that allows all of an access, if there is one */
-INLINE struct tlb_entry *tlb_find(struct core *core, uint64_t address, unsigned int size,
-				  enum drm_hmmgpu_access access)
+static INLINE struct tlb_entry *tlb_find(struct core *core, uint64_t address, unsigned int size,
+					 enum drm_hmmgpu_access access)
 {
 	struct tlb_entry *entry = tlb_slot(core, address);
 
@@ -24,35 +24,35 @@ INLINE struct tlb_entry *tlb_find(struct core *core, uint64_t address, unsigned 
 	return NULL;
 }
 
-INLINE uint8_t *tlb_host(const struct tlb_entry *entry, uint64_t address)
+static INLINE uint8_t *tlb_host(const struct tlb_entry *entry, uint64_t address)
 {
 	return entry->host + (address & PAGE_OFFSET_MASK);
 }
 
-INLINE bool is_on_chip(uint64_t address)
+static INLINE bool is_on_chip(uint64_t address)
 {
 	return address - HMMGPU_ARGS_BASE < HMMGPU_EXIT_ADDRESS - HMMGPU_ARGS_BASE;
 }
 
 /* Whether an access lies within one word of the stack that is ready for use */
-INLINE bool stack_has(const struct warp *warp, uint64_t address, unsigned int size)
+static INLINE bool stack_has(const struct warp *warp, uint64_t address, unsigned int size)
 {
 	return HMMGPU_STACK_TOP - 1 - address < warp->stack.ready &&
 	       address % STACK_WORD + size <= STACK_WORD;
 }
 
-INLINE uint64_t *stack_row(const struct warp *warp, uint64_t address)
+static INLINE uint64_t *stack_row(const struct warp *warp, uint64_t address)
 {
 	return warp->stack.rows[(HMMGPU_STACK_TOP - 1 - address) / STACK_WORD];
 }
 
-INLINE uint8_t *stack_host(const struct warp *warp, unsigned int lane, uint64_t address)
+static INLINE uint8_t *stack_host(const struct warp *warp, unsigned int lane, uint64_t address)
 {
 	return (uint8_t *)&stack_row(warp, address)[lane] + address % STACK_WORD;
 }
 
 /* Count a remote sector, unless another lane of this instruction has. */
-INLINE void count_sector(struct core *core, struct tlb_entry *entry, uint64_t sector)
+static INLINE void count_sector(struct core *core, struct tlb_entry *entry, uint64_t sector)
 {
 	unsigned int slot = (uint32_t)sector * 0x9e3779b1U / (UINT32_MAX / SECTOR_SLOTS + 1);
 
@@ -66,8 +66,8 @@ INLINE void count_sector(struct core *core, struct tlb_entry *entry, uint64_t se
 	entry->sectors++;
 }
 
-INLINE void count_lane(struct core *core, struct tlb_entry *entry, uint64_t address,
-		       unsigned int size)
+static INLINE void count_lane(struct core *core, struct tlb_entry *entry, uint64_t address,
+			      unsigned int size)
 {
 	if (likely(!entry->remote))
 		return;
@@ -77,8 +77,8 @@ INLINE void count_lane(struct core *core, struct tlb_entry *entry, uint64_t addr
 }
 
 /* Where a lane's access is on the host, or NULL if it needs core_locate() */
-INLINE uint8_t *locate_quickly(struct core *core, unsigned int lane, uint64_t address,
-			       unsigned int size, enum drm_hmmgpu_access access)
+static INLINE uint8_t *locate_quickly(struct core *core, unsigned int lane, uint64_t address,
+				      unsigned int size, enum drm_hmmgpu_access access)
 {
 	struct tlb_entry *entry = tlb_find(core, address, size, access);
 
@@ -90,13 +90,13 @@ INLINE uint8_t *locate_quickly(struct core *core, unsigned int lane, uint64_t ad
 }
 
 /* Call these around the accesses of each instruction. */
-INLINE void access_begin(struct core *core)
+static INLINE void access_begin(struct core *core)
 {
 	core->access_count++;
 	core->stuck = 0;
 }
 
-INLINE bool access_end(struct core *core)
+static INLINE bool access_end(struct core *core)
 {
 	core->warp->fault.lanes = core->stuck;
 	return !core->stuck;

@@ -5,14 +5,14 @@
  */
 #include "address.h"
 
-INLINE uint64_t load_word(const void *host, bool wide)
+static INLINE uint64_t load_word(const void *host, bool wide)
 {
 	if (wide)
 		return __atomic_load_n((const uint64_t *)host, __ATOMIC_SEQ_CST);
 	return extend_word(__atomic_load_n((const uint32_t *)host, __ATOMIC_SEQ_CST));
 }
 
-INLINE bool compare_and_swap(void *host, bool wide, uint64_t old, uint64_t new)
+static INLINE bool compare_and_swap(void *host, bool wide, uint64_t old, uint64_t new)
 {
 	if (wide)
 		return __sync_bool_compare_and_swap((uint64_t *)host, old, new);
@@ -20,7 +20,7 @@ INLINE bool compare_and_swap(void *host, bool wide, uint64_t old, uint64_t new)
 }
 
 /* Sign-extended words compare as the words themselves do, signed or not. */
-INLINE uint64_t combine(enum amo amo, uint64_t old, uint64_t operand)
+static INLINE uint64_t combine(enum amo amo, uint64_t old, uint64_t operand)
 {
 	switch (amo) {
 	case AMO_ADD:
@@ -44,8 +44,8 @@ INLINE uint64_t combine(enum amo amo, uint64_t old, uint64_t operand)
 	}
 }
 
-INLINE uint64_t read_modify_write(void *host, bool on_chip, enum amo amo, bool wide,
-				  uint64_t operand)
+static INLINE uint64_t read_modify_write(void *host, bool on_chip, enum amo amo, bool wide,
+					 uint64_t operand)
 {
 	uint64_t old;
 
@@ -69,8 +69,8 @@ INLINE uint64_t read_modify_write(void *host, bool on_chip, enum amo amo, bool w
 }
 
 /* A reservation is the value that was read, so nothing but a change of it breaks one. */
-INLINE uint64_t load_reserved(struct warp *warp, unsigned int lane, uint64_t address,
-			      const void *host, bool wide)
+static INLINE uint64_t load_reserved(struct warp *warp, unsigned int lane, uint64_t address,
+				     const void *host, bool wide)
 {
 	warp->reserved |= lane_bit(lane);
 	warp->reservation[lane].address = address;
@@ -78,8 +78,8 @@ INLINE uint64_t load_reserved(struct warp *warp, unsigned int lane, uint64_t add
 	return warp->reservation[lane].value;
 }
 
-INLINE bool store_conditional(struct warp *warp, unsigned int lane, uint64_t address, void *host,
-			      bool wide, uint64_t value)
+static INLINE bool store_conditional(struct warp *warp, unsigned int lane, uint64_t address,
+				     void *host, bool wide, uint64_t value)
 {
 	bool held = warp->reserved & lane_bit(lane) && warp->reservation[lane].address == address;
 
@@ -109,7 +109,7 @@ static void *locate_slowly(struct core *core, unsigned int lane, uint64_t addres
 	return core_locate(core, lane, address + found, &size, DRM_HMMGPU_ACCESS_ATOMIC);
 }
 
-INLINE void atomic_lanes(struct core *core, const struct insn *insn, enum amo amo, bool wide)
+static INLINE void atomic_lanes(struct core *core, const struct insn *insn, enum amo amo, bool wide)
 {
 	struct warp *warp = core->warp;
 	const uint64_t *base = warp->reg[insn->rs1], *source = warp->reg[insn->rs2];

@@ -83,7 +83,7 @@ void core_block_destroy(struct core_block *block)
 	free(block);
 }
 
-INLINE void set_register(struct warp *warp, unsigned int reg, uint64_t value)
+static INLINE void set_register(struct warp *warp, unsigned int reg, uint64_t value)
 {
 	for_all_lanes(i)
 		warp->reg[reg][i] = value;
@@ -309,12 +309,12 @@ bool core_block_find_fault(const struct core_block *block, uint64_t address,
 		for_each_lane(lane, fault->access == access ? fault->lanes : 0) {
 			const struct lane_fault *found = &fault->lane[lane];
 
-			if ((found->address ^ address) < CORE_PAGE_SIZE && found->serial <= serial) {
-				error->access = access;
-				error->address = found->address;
-				error->pc = fault->pc;
-				return true;
-			}
+			if ((found->address ^ address) >= CORE_PAGE_SIZE || found->serial > serial)
+				continue;
+			error->access = access;
+			error->address = found->address;
+			error->pc = fault->pc;
+			return true;
 		}
 	}
 	return false;

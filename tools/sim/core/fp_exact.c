@@ -6,18 +6,18 @@
 #include "state.h"
 
 /* An integer that orders as the value does, with -0 below +0 */
-INLINE int64_t total_order(uint64_t aligned)
+static INLINE int64_t total_order(uint64_t aligned)
 {
 	return magnitude(aligned) ^ ((int64_t)aligned >> 63);
 }
 
 /* Likewise, with the two zeros equal */
-INLINE int64_t numeric_order(uint64_t aligned)
+static INLINE int64_t numeric_order(uint64_t aligned)
 {
 	return total_order(aligned) + (int64_t)(aligned >> 63);
 }
 
-INLINE uint64_t min_or_max(uint64_t a, uint64_t b, bool max, bool wide)
+static INLINE uint64_t min_or_max(uint64_t a, uint64_t b, bool max, bool wide)
 {
 	uint64_t a_wins = -(uint64_t)(max ? total_order(a) > total_order(b) :
 					    total_order(a) < total_order(b));
@@ -26,7 +26,7 @@ INLINE uint64_t min_or_max(uint64_t a, uint64_t b, bool max, bool wide)
 	return blend(a_nan, blend(b_nan, aligned_nan(wide), b), blend(a_wins | b_nan, a, b));
 }
 
-INLINE uint64_t binary_result(enum fp_exact op, uint64_t a, uint64_t b, bool wide)
+static INLINE uint64_t binary_result(enum fp_exact op, uint64_t a, uint64_t b, bool wide)
 {
 	uint64_t ordered = !is_nan(a, wide) & (uint64_t)!is_nan(b, wide);
 
@@ -48,14 +48,14 @@ INLINE uint64_t binary_result(enum fp_exact op, uint64_t a, uint64_t b, bool wid
 	}
 }
 
-INLINE bool is_invalid_operand(enum fp_exact op, uint64_t aligned, bool wide)
+static INLINE bool is_invalid_operand(enum fp_exact op, uint64_t aligned, bool wide)
 {
 	if (op <= FP_SGNJX)
 		return false;
 	return op == FP_LE || op == FP_LT ? is_nan(aligned, wide) : is_signalling(aligned, wide);
 }
 
-INLINE void binary(struct core *core, const struct insn *insn, enum fp_exact op, bool wide)
+static INLINE void binary(struct core *core, const struct insn *insn, enum fp_exact op, bool wide)
 {
 	struct warp *warp = core->warp;
 	const uint64_t *rs1 = warp->reg[insn->rs1], *rs2 = warp->reg[insn->rs2];
@@ -82,7 +82,7 @@ static uint64_t classify(uint64_t aligned, bool wide)
 	return 1U << (aligned & FP_SIGN ? 3 - rank : 4 + rank);
 }
 
-INLINE double round_to_integer(double value, enum rounding rounding)
+static INLINE double round_to_integer(double value, enum rounding rounding)
 {
 	switch (rounding) {
 	case ROUND_NEAREST_EVEN:
@@ -98,7 +98,7 @@ INLINE double round_to_integer(double value, enum rounding rounding)
 	}
 }
 
-INLINE bool to_integer(struct core *core, const struct insn *insn)
+static INLINE bool to_integer(struct core *core, const struct insn *insn)
 {
 	/* Results lie in [low, high), and the others saturate. */
 	static const struct range {
@@ -134,13 +134,14 @@ INLINE bool to_integer(struct core *core, const struct insn *insn)
 	return true;
 }
 
-#define BINARY_CASE(op)						\
-	case op:						\
-		if (insn->wide)					\
-			binary(core, insn, op, true);		\
-		else						\
-			binary(core, insn, op, false);		\
-		break
+static INLINE bool binary_of_width(struct core *core, const struct insn *insn, enum fp_exact op)
+{
+	if (insn->wide)
+		binary(core, insn, op, true);
+	else
+		binary(core, insn, op, false);
+	return true;
+}
 
 VECTORISED bool core_fp_exact(struct core *core, const struct insn *insn)
 {
@@ -148,14 +149,22 @@ VECTORISED bool core_fp_exact(struct core *core, const struct insn *insn)
 	uint64_t *rd = core->warp->reg[insn->rd];
 
 	switch (insn->kind) {
-	BINARY_CASE(FP_SGNJ);
-	BINARY_CASE(FP_SGNJN);
-	BINARY_CASE(FP_SGNJX);
-	BINARY_CASE(FP_MIN);
-	BINARY_CASE(FP_MAX);
-	BINARY_CASE(FP_LE);
-	BINARY_CASE(FP_LT);
-	BINARY_CASE(FP_EQ);
+	case FP_SGNJ:
+		return binary_of_width(core, insn, FP_SGNJ);
+	case FP_SGNJN:
+		return binary_of_width(core, insn, FP_SGNJN);
+	case FP_SGNJX:
+		return binary_of_width(core, insn, FP_SGNJX);
+	case FP_MIN:
+		return binary_of_width(core, insn, FP_MIN);
+	case FP_MAX:
+		return binary_of_width(core, insn, FP_MAX);
+	case FP_LE:
+		return binary_of_width(core, insn, FP_LE);
+	case FP_LT:
+		return binary_of_width(core, insn, FP_LT);
+	case FP_EQ:
+		return binary_of_width(core, insn, FP_EQ);
 	case FP_BOX:
 		for_all_lanes(i)
 			rd[i] = blend(core->select[i], box(rs1[i]), rd[i]);

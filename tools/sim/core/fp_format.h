@@ -16,51 +16,51 @@
 #define FP_SIGN		(1ULL << 63)
 #define FP_BOX_BITS	0xffffffff00000000ULL
 
-INLINE uint64_t box(uint64_t single)
+static INLINE uint64_t box(uint64_t single)
 {
 	return single | FP_BOX_BITS;
 }
 
-INLINE uint64_t aligned_infinity(bool wide)
+static INLINE uint64_t aligned_infinity(bool wide)
 {
 	return wide ? 0x7ff0000000000000 : 0x7f80000000000000;
 }
 
 /* The canonical NaN, which is also the least quiet one */
-INLINE uint64_t aligned_nan(bool wide)
+static INLINE uint64_t aligned_nan(bool wide)
 {
 	return wide ? 0x7ff8000000000000 : 0x7fc0000000000000;
 }
 
-INLINE uint64_t fp_align(uint64_t reg, bool wide)
+static INLINE uint64_t fp_align(uint64_t reg, bool wide)
 {
 	if (wide)
 		return reg;
 	return blend(-(uint64_t)(reg >= FP_BOX_BITS), reg << 32, aligned_nan(false));
 }
 
-INLINE uint64_t fp_unalign(uint64_t aligned, bool wide)
+static INLINE uint64_t fp_unalign(uint64_t aligned, bool wide)
 {
 	return wide ? aligned : box(aligned >> 32);
 }
 
-INLINE int64_t magnitude(uint64_t aligned)
+static INLINE int64_t magnitude(uint64_t aligned)
 {
 	return (int64_t)(aligned & ~FP_SIGN);
 }
 
-INLINE bool is_nan(uint64_t aligned, bool wide)
+static INLINE bool is_nan(uint64_t aligned, bool wide)
 {
 	return magnitude(aligned) > (int64_t)aligned_infinity(wide);
 }
 
-INLINE bool is_signalling(uint64_t aligned, bool wide)
+static INLINE bool is_signalling(uint64_t aligned, bool wide)
 {
 	return (uint64_t)magnitude(aligned) - aligned_infinity(wide) - 1 <
 	       aligned_nan(wide) - aligned_infinity(wide) - 1;
 }
 
-INLINE float as_float(uint64_t reg)
+static INLINE float as_float(uint64_t reg)
 {
 	uint32_t single = fp_align(reg, false) >> 32;
 	float value;
@@ -69,7 +69,7 @@ INLINE float as_float(uint64_t reg)
 	return value;
 }
 
-INLINE double as_double(uint64_t reg)
+static INLINE double as_double(uint64_t reg)
 {
 	double value;
 
@@ -77,7 +77,7 @@ INLINE double as_double(uint64_t reg)
 	return value;
 }
 
-INLINE uint64_t from_float(float value)
+static INLINE uint64_t from_float(float value)
 {
 	uint32_t single;
 
@@ -85,7 +85,7 @@ INLINE uint64_t from_float(float value)
 	return box(single);
 }
 
-INLINE uint64_t from_double(double value)
+static INLINE uint64_t from_double(double value)
 {
 	uint64_t reg;
 
@@ -94,7 +94,7 @@ INLINE uint64_t from_double(double value)
 }
 
 /* The value in a register of either precision */
-INLINE double fp_value(uint64_t reg, bool wide)
+static INLINE double fp_value(uint64_t reg, bool wide)
 {
 	return wide ? as_double(reg) : as_float(reg);
 }

@@ -23,22 +23,22 @@
 #include <xmmintrin.h>
 
 /* <fenv.h> would also visit the x87 unit, which takes far longer. */
-INLINE void vector_rounding(unsigned int mode)
+static INLINE void vector_rounding(unsigned int mode)
 {
 	_mm_setcsr(_MM_MASK_MASK | _MM_EXCEPT_INEXACT | mode << 3);
 }
 
-INLINE bool vector_was_unusual(void)
+static INLINE bool vector_was_unusual(void)
 {
 	return _mm_getcsr() & FE_UNUSUAL;
 }
 #else
-INLINE void vector_rounding(int mode)
+static INLINE void vector_rounding(int mode)
 {
 	fesetround(mode);
 }
 
-INLINE bool vector_was_unusual(void)
+static INLINE bool vector_was_unusual(void)
 {
 	return fetestexcept(FE_UNUSUAL);
 }
@@ -61,13 +61,14 @@ struct operation {
 #define ONE_double	0x3ff0000000000000
 #define ONE_integer	1
 #define as_integer(reg)	(reg)
+#define UNUSED		__attribute__((unused))
 
 /*
  * @expression takes a, b and c, which are read from registers as @source and made
  * @type by @cast, and gives a @type.
  */
 #define OPERATION(name, type, source, cast, expression)						\
-static VECTORISED bool name##_##type(uint64_t *result, const struct operands *in)		\
+static bool VECTORISED name##_##type(uint64_t *result, const struct operands *in)		\
 {												\
 	const uint64_t *x = in->a, *y = in->b, *z = in->c, *select = in->select;		\
 	const bool wide = sizeof(type) == sizeof(double);					\
@@ -92,32 +93,48 @@ static long double name##_##type##_precise(uint64_t x, uint64_t y, uint64_t z)		
 	return expression;									\
 }
 
-#define UNUSED __attribute__((unused))
+/* Define @name, an array of the operation in single and in double precision. */
+#define BOTH(name, single_source, single_cast, double_source, double_cast, expression)	\
+OPERATION(name, float, single_source, single_cast, expression)				\
+OPERATION(name, double, double_source, double_cast, expression)				\
+static const struct operation name[2] = {						\
+	{ name##_float, name##_float_precise },						\
+	{ name##_double, name##_double_precise },					\
+}
 
-#define OPERATIONS(X, type, other)				\
-	X(FP_ADD, type, type, type, a + b)			\
-	X(FP_SUB, type, type, type, a - b)			\
-	X(FP_MUL, type, type, type, a * b)			\
-	X(FP_DIV, type, type, type, a / b)			\
-	X(FP_SQRT, type, type, type, sqrt(a))			\
-	X(FP_MADD, type, type, type, fma(a, b, c))		\
-	X(FP_MSUB, type, type, type, fma(a, b, -c))		\
-	X(FP_NMSUB, type, type, type, fma(-a, b, c))		\
-	X(FP_NMADD, type, type, type, fma(-a, b, -c))		\
-	X(FP_FROM_W, type, integer, int32_t, a)			\
-	X(FP_FROM_WU, type, integer, uint32_t, a)		\
-	X(FP_FROM_L, type, integer, int64_t, a)			\
-	X(FP_FROM_LU, type, integer, uint64_t, a)		\
-	X(FP_FROM_OTHER, type, other, other, a)
+#define ARITHMETIC(name, expression)	BOTH(name, float, float, double, double, expression)
+#define FROM_INTEGER(name, cast)	BOTH(name, integer, cast, integer, cast, a)
 
-OPERATIONS(OPERATION, float, double)
-OPERATIONS(OPERATION, double, float)
+ARITHMETIC(add, a + b);
+ARITHMETIC(subtract, a - b);
+ARITHMETIC(multiply, a * b);
+ARITHMETIC(divide, a / b);
+ARITHMETIC(root, sqrt(a));
+ARITHMETIC(madd, fma(a, b, c));
+ARITHMETIC(msub, fma(a, b, -c));
+ARITHMETIC(nmsub, fma(-a, b, c));
+ARITHMETIC(nmadd, fma(-a, b, -c));
+FROM_INTEGER(from_w, int32_t);
+FROM_INTEGER(from_wu, uint32_t);
+FROM_INTEGER(from_l, int64_t);
+FROM_INTEGER(from_lu, uint64_t);
+BOTH(from_other, double, double, float, float, a);
 
-#define TABLE_ENTRY(name, type, ...) [name] = { name##_##type, name##_##type##_precise },
-
-static const struct operation operations[2][FP_ROUNDED_COUNT] = {
-	{ OPERATIONS(TABLE_ENTRY, float, double) },
-	{ OPERATIONS(TABLE_ENTRY, double, float) },
+static const struct operation *const operations[FP_ROUNDED_COUNT] = {
+	[FP_ADD] = add,
+	[FP_SUB] = subtract,
+	[FP_MUL] = multiply,
+	[FP_DIV] = divide,
+	[FP_SQRT] = root,
+	[FP_MADD] = madd,
+	[FP_MSUB] = msub,
+	[FP_NMSUB] = nmsub,
+	[FP_NMADD] = nmadd,
+	[FP_FROM_W] = from_w,
+	[FP_FROM_WU] = from_wu,
+	[FP_FROM_L] = from_l,
+	[FP_FROM_LU] = from_lu,
+	[FP_FROM_OTHER] = from_other,
 };
 
 /* The host cannot round ties away from zero, so correct those that it rounded toward zero. */
@@ -154,7 +171,7 @@ static void run_one_lane(struct warp *warp, const struct insn *insn, unsigned in
 		FE_INEXACT, FE_UNDERFLOW, FE_OVERFLOW, FE_DIVBYZERO, FE_INVALID,
 	};
 	static const uint64_t first_only[LANES] = { UINT64_MAX };
-	const struct operation *operation = &operations[insn->wide][insn->kind];
+	const struct operation *operation = &operations[insn->kind][insn->wide];
 	uint64_t a[LANES] = { warp->reg[insn->rs1][lane] };
 	uint64_t b[LANES] = { warp->reg[insn->rs2][lane] };
 	uint64_t c[LANES] = { warp->reg[insn->rs3][lane] };
@@ -173,7 +190,8 @@ static void run_one_lane(struct warp *warp, const struct insn *insn, unsigned in
 		result[0] = fp_unalign(aligned_nan(insn->wide), insn->wide);
 		if (multiplies_zero_by_infinity(insn, &in))
 			raised |= FE_INVALID;
-	} else if (insn->kind == FP_FROM_LU && !a[0]) {
+	} else if ((insn->kind == FP_FROM_WU && !(uint32_t)a[0]) ||
+		   (insn->kind == FP_FROM_LU && !a[0])) {
 		/* Compilers convert by subtracting a bias, which leaves -0 when rounding down. */
 		result[0] = fp_unalign(0, insn->wide);
 	} else if (rounding == ROUND_NEAREST_AWAY && raised & FE_INEXACT) {
@@ -200,8 +218,8 @@ static bool run_lane_by_lane(struct core *core, const struct insn *insn)
 	return true;
 }
 
-INLINE uint32_t find_inexact(const struct operation *operation, const struct operands *in,
-			     bool wide)
+static INLINE uint32_t find_inexact(const struct operation *operation, const struct operands *in,
+				    bool wide)
 {
 	/* An exact zero takes its sign from the rounding mode. */
 	uint64_t all_but_sign = wide ? ~FP_SIGN : ~(FP_SIGN >> 32);
@@ -218,18 +236,25 @@ INLINE uint32_t find_inexact(const struct operation *operation, const struct ope
 	return inexact;
 }
 
+static INLINE bool all_round_to_nearest(const struct core *core, const struct insn *insn)
+{
+	if (insn->rounding == ROUND_DYNAMIC)
+		return !(core->warp->has_frm & core->lanes);
+	return insn->rounding == ROUND_NEAREST_EVEN;
+}
+
 VECTORISED bool core_fp_rounded(struct core *core, const struct insn *insn)
 {
-	const struct operation *operation = &operations[insn->wide][insn->kind];
+	const struct operation *operation = &operations[insn->kind][insn->wide];
 	struct warp *warp = core->warp;
 	const struct operands in = {
 		warp->reg[insn->rs1], warp->reg[insn->rs2], warp->reg[insn->rs3], core->select,
 	};
-	bool nearest = insn->rounding == ROUND_DYNAMIC ? !(warp->has_frm & core->lanes) :
-							 insn->rounding == ROUND_NEAREST_EVEN;
-	uint64_t result[LANES] LANE_ALIGNED, *rd = warp->reg[insn->rd];
+	uint64_t *rd = warp->reg[insn->rd];
+	uint64_t result[LANES] LANE_ALIGNED;
 
-	if (unlikely(!nearest || operation->lanes(result, &in) || vector_was_unusual()))
+	if (unlikely(!all_round_to_nearest(core, insn) || operation->lanes(result, &in) ||
+		     vector_was_unusual()))
 		return run_lane_by_lane(core, insn);
 
 	/* The flag is sticky, so most lanes soon stop caring. */

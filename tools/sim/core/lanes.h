@@ -8,6 +8,7 @@
  */
 #include <stdbool.h>
 #include <stdint.h>
+#include <sys/cdefs.h>
 
 #include "hmmgpu_launch.h"
 
@@ -22,9 +23,9 @@
 
 /* Inlining gives each instruction its own loop, which takes sanitizers very long to compile. */
 #ifdef CORE_INSTRUMENTED
-#define INLINE		static inline
+#define INLINE		inline
 #else
-#define INLINE		static inline __attribute__((always_inline))
+#define INLINE		__always_inline
 #endif
 
 /*
@@ -39,36 +40,39 @@
 
 /* Two registers are the same or disjoint, so iterations never depend on each other. */
 #ifdef __clang__
-#define INDEPENDENT
+#pragma clang diagnostic ignored "-Wpass-failed"
+#define INDEPENDENT(loop)	_Pragma("clang loop vectorize(assume_safety)")loop
 #else
-#define INDEPENDENT	_Pragma("GCC ivdep")
+#define INDEPENDENT(loop)	_Pragma("GCC ivdep")loop
 #endif
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): these declare @i */
 #define for_all_lanes(i) \
-	INDEPENDENT for (unsigned int i = 0; i < LANES; i++)
+	INDEPENDENT(for (unsigned int i = 0; i < LANES; i++))
 
 #define for_each_lane(i, mask) \
 	for (uint32_t rest_ = (mask), i; rest_ && (i = first_lane(rest_), true); rest_ &= rest_ - 1)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
-INLINE unsigned int first_lane(uint32_t mask)
+static INLINE unsigned int first_lane(uint32_t mask)
 {
 	return __builtin_ctz(mask);
 }
 
-INLINE uint32_t lane_bit(unsigned int lane)
+static INLINE uint32_t lane_bit(unsigned int lane)
 {
 	return 1U << lane;
 }
 
 /* Up to two lanes are cheaper one by one than as vectors. */
-INLINE bool few_lanes(uint32_t mask)
+static INLINE bool few_lanes(uint32_t mask)
 {
 	mask &= mask - 1;
 	return !(mask & (mask - 1));
 }
 
 /* Lane @i's bit if @condition holds, in a form that vectorises */
-INLINE uint64_t lane_if(bool condition, unsigned int i)
+static INLINE uint64_t lane_if(bool condition, unsigned int i)
 {
 	static const uint64_t bit[LANES] LANE_ALIGNED = {
 		0x1, 0x2, 0x4, 0x8, 0x10, 0x20, 0x40, 0x80, 0x100, 0x200, 0x400, 0x800,
@@ -81,12 +85,12 @@ INLINE uint64_t lane_if(bool condition, unsigned int i)
 }
 
 /* @select is all ones for @chosen, or all zeros for @other. */
-INLINE uint64_t blend(uint64_t select, uint64_t chosen, uint64_t other)
+static INLINE uint64_t blend(uint64_t select, uint64_t chosen, uint64_t other)
 {
 	return (chosen & select) | (other & ~select);
 }
 
-INLINE uint64_t extend_word(uint64_t value)
+static INLINE uint64_t extend_word(uint64_t value)
 {
 	return (uint64_t)(int64_t)(int32_t)value;
 }

@@ -23,18 +23,18 @@ struct paths {
 	struct path path[LANES];
 };
 
-INLINE bool path_is_behind(struct path a, struct path b)
+static INLINE bool path_is_behind(struct path a, struct path b)
 {
 	return a.depth != b.depth ? a.depth > b.depth : a.pc < b.pc;
 }
 
-INLINE void paths_clear(struct paths *paths)
+static INLINE void paths_clear(struct paths *paths)
 {
 	paths->count = 0;
 	paths->lanes = 0;
 }
 
-INLINE void paths_add(struct paths *paths, struct path path)
+static INLINE void paths_add(struct paths *paths, struct path path)
 {
 	unsigned int at = paths->count;
 
@@ -58,7 +58,7 @@ INLINE void paths_add(struct paths *paths, struct path path)
  * Remove the path that is furthest behind among those with a lane in @wanted,
  * of which there must be one. @meet is set to where the next one ahead waits.
  */
-INLINE struct path paths_take(struct paths *paths, uint32_t wanted, uint64_t *meet)
+static INLINE struct path paths_take(struct paths *paths, uint32_t wanted, uint64_t *meet)
 {
 	unsigned int at = paths->count - 1;
 	struct path path = paths->path[at];

@@ -13,13 +13,13 @@ enum pattern {
 	CONSECUTIVE,
 };
 
-INLINE unsigned int transfer_size(enum transfer kind)
+static INLINE unsigned int transfer_size(enum transfer kind)
 {
 	return kind == TRANSFER_BOXED ? 4 : 1U << kind % 4;
 }
 
 /* From the low bytes of @value to what a load leaves in a register */
-INLINE uint64_t extend(uint64_t value, enum transfer kind)
+static INLINE uint64_t extend(uint64_t value, enum transfer kind)
 {
 	unsigned int spare = 64 - 8 * transfer_size(kind);
 
@@ -37,7 +37,7 @@ HOST_TYPE(32);
 HOST_TYPE(64);
 
 /* Element @i of an array that may be misaligned */
-INLINE uint64_t host_load(const uint8_t *host, unsigned int i, enum transfer kind)
+static INLINE uint64_t host_load(const uint8_t *host, unsigned int i, enum transfer kind)
 {
 	switch (transfer_size(kind)) {
 	case 1:
@@ -51,7 +51,7 @@ INLINE uint64_t host_load(const uint8_t *host, unsigned int i, enum transfer kin
 	}
 }
 
-INLINE void host_store(uint8_t *host, unsigned int i, enum transfer kind, uint64_t value)
+static INLINE void host_store(uint8_t *host, unsigned int i, enum transfer kind, uint64_t value)
 {
 	switch (transfer_size(kind)) {
 	case 1:
@@ -68,7 +68,8 @@ INLINE void host_store(uint8_t *host, unsigned int i, enum transfer kind, uint64
 	}
 }
 
-INLINE enum pattern find_pattern(const struct core *core, const uint64_t *base, unsigned int size)
+static INLINE enum pattern find_pattern(const struct core *core, const uint64_t *base,
+					unsigned int size)
 {
 	uint64_t first = base[first_lane(core->lanes)], differs = 0;
 
@@ -85,8 +86,8 @@ INLINE enum pattern find_pattern(const struct core *core, const uint64_t *base, 
 }
 
 /* The host's address of all that an instruction accesses, if that is in one present page */
-INLINE uint8_t *locate_span(struct core *core, uint64_t address, unsigned int size,
-			    enum drm_hmmgpu_access access)
+static INLINE uint8_t *locate_span(struct core *core, uint64_t address, unsigned int size,
+				   enum drm_hmmgpu_access access)
 {
 	struct tlb_entry *entry = tlb_find(core, address, size, access) ?:
 				  core_tlb_load(core, address, size, access);
@@ -99,13 +100,13 @@ INLINE uint8_t *locate_span(struct core *core, uint64_t address, unsigned int si
 }
 
 /* The next warp will want what follows, but the host sees only the stride of this one's loop. */
-INLINE void prefetch_next_span(const uint8_t *host, unsigned int size)
+static INLINE void prefetch_next_span(const uint8_t *host, unsigned int size)
 {
 	for (unsigned int at = 0; at < size; at += CACHE_LINE)
 		__builtin_prefetch(host + size + at + CACHE_LINE - 1);
 }
 
-INLINE bool load_vector(struct core *core, const struct insn *insn, enum transfer kind)
+static INLINE bool load_vector(struct core *core, const struct insn *insn, enum transfer kind)
 {
 	const uint64_t *base = core->warp->reg[insn->rs1];
 	uint64_t address = base[first_lane(core->lanes)] + insn->imm;
@@ -128,7 +129,8 @@ INLINE bool load_vector(struct core *core, const struct insn *insn, enum transfe
 			uint64_t shift = address % STACK_WORD * 8;
 
 			for_all_lanes(i)
-				rd[i] = blend(core->select[i], extend(row[i] >> shift, kind), rd[i]);
+				rd[i] = blend(core->select[i], extend(row[i] >> shift, kind),
+					      rd[i]);
 			return true;
 		}
 		host = locate_span(core, address, size, DRM_HMMGPU_ACCESS_READ);
@@ -143,7 +145,7 @@ INLINE bool load_vector(struct core *core, const struct insn *insn, enum transfe
 	}
 }
 
-INLINE bool store_vector(struct core *core, const struct insn *insn, enum transfer kind)
+static INLINE bool store_vector(struct core *core, const struct insn *insn, enum transfer kind)
 {
 	const uint64_t *base = core->warp->reg[insn->rs1], *source = core->warp->reg[insn->rs2];
 	uint64_t address = base[first_lane(core->lanes)] + insn->imm;
@@ -171,8 +173,8 @@ INLINE bool store_vector(struct core *core, const struct insn *insn, enum transf
 	return false;
 }
 
-INLINE void transfer(struct core *core, const struct insn *insn, enum transfer kind,
-		     enum drm_hmmgpu_access access)
+static INLINE bool transfer(struct core *core, const struct insn *insn, enum transfer kind,
+			    enum drm_hmmgpu_access access)
 {
 	bool store = access == DRM_HMMGPU_ACCESS_WRITE;
 	const uint64_t *base = core->warp->reg[insn->rs1];
@@ -180,9 +182,10 @@ INLINE void transfer(struct core *core, const struct insn *insn, enum transfer k
 	unsigned int size = transfer_size(kind);
 	int64_t offset = insn->imm;
 
+	access_begin(core);
 	if (!few_lanes(core->lanes)) {
 		if (store ? store_vector(core, insn, kind) : load_vector(core, insn, kind))
-			return;
+			return access_end(core);
 		core->work -= WORK_SCATTERED;
 	}
 
@@ -201,38 +204,42 @@ INLINE void transfer(struct core *core, const struct insn *insn, enum transfer k
 			data[i] = host_load(host, 0, kind);
 		}
 	}
+	return access_end(core);
 }
 
 /* Each kind gets its own copy of transfer(), with the size a constant. */
-#define TRANSFER_CASE(kind, access)						\
-	case kind:								\
-		transfer(core, insn, kind, DRM_HMMGPU_ACCESS_##access);		\
-		break
-
 VECTORISED bool core_load(struct core *core, const struct insn *insn)
 {
-	access_begin(core);
 	switch (insn->kind) {
-	TRANSFER_CASE(TRANSFER_B, READ);
-	TRANSFER_CASE(TRANSFER_H, READ);
-	TRANSFER_CASE(TRANSFER_W, READ);
-	TRANSFER_CASE(TRANSFER_D, READ);
-	TRANSFER_CASE(TRANSFER_BU, READ);
-	TRANSFER_CASE(TRANSFER_HU, READ);
-	TRANSFER_CASE(TRANSFER_WU, READ);
-	TRANSFER_CASE(TRANSFER_BOXED, READ);
+	case TRANSFER_B:
+		return transfer(core, insn, TRANSFER_B, DRM_HMMGPU_ACCESS_READ);
+	case TRANSFER_H:
+		return transfer(core, insn, TRANSFER_H, DRM_HMMGPU_ACCESS_READ);
+	case TRANSFER_W:
+		return transfer(core, insn, TRANSFER_W, DRM_HMMGPU_ACCESS_READ);
+	case TRANSFER_D:
+		return transfer(core, insn, TRANSFER_D, DRM_HMMGPU_ACCESS_READ);
+	case TRANSFER_BU:
+		return transfer(core, insn, TRANSFER_BU, DRM_HMMGPU_ACCESS_READ);
+	case TRANSFER_HU:
+		return transfer(core, insn, TRANSFER_HU, DRM_HMMGPU_ACCESS_READ);
+	case TRANSFER_WU:
+		return transfer(core, insn, TRANSFER_WU, DRM_HMMGPU_ACCESS_READ);
+	default:
+		return transfer(core, insn, TRANSFER_BOXED, DRM_HMMGPU_ACCESS_READ);
 	}
-	return access_end(core);
 }
 
 VECTORISED bool core_store(struct core *core, const struct insn *insn)
 {
-	access_begin(core);
 	switch (insn->kind) {
-	TRANSFER_CASE(TRANSFER_B, WRITE);
-	TRANSFER_CASE(TRANSFER_H, WRITE);
-	TRANSFER_CASE(TRANSFER_W, WRITE);
-	TRANSFER_CASE(TRANSFER_D, WRITE);
+	case TRANSFER_B:
+		return transfer(core, insn, TRANSFER_B, DRM_HMMGPU_ACCESS_WRITE);
+	case TRANSFER_H:
+		return transfer(core, insn, TRANSFER_H, DRM_HMMGPU_ACCESS_WRITE);
+	case TRANSFER_W:
+		return transfer(core, insn, TRANSFER_W, DRM_HMMGPU_ACCESS_WRITE);
+	default:
+		return transfer(core, insn, TRANSFER_D, DRM_HMMGPU_ACCESS_WRITE);
 	}
-	return access_end(core);
 }

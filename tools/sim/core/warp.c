@@ -47,7 +47,7 @@ struct turn {
 	uint64_t look_hash;
 };
 
-INLINE void write_all(struct turn *turn, const struct insn *insn, uint64_t value, bool few)
+static INLINE void write_all(struct turn *turn, const struct insn *insn, uint64_t value, bool few)
 {
 	uint64_t *rd = turn->warp->reg[insn->rd];
 
@@ -60,8 +60,8 @@ INLINE void write_all(struct turn *turn, const struct insn *insn, uint64_t value
 	}
 }
 
-INLINE enum step compute(struct turn *turn, const struct insn *insn, enum op op, bool immediate,
-			 bool few)
+static INLINE enum step compute(struct turn *turn, const struct insn *insn, enum op op,
+				bool immediate, bool few)
 {
 	const uint64_t *a = turn->warp->reg[insn->rs1], *b = turn->warp->reg[insn->rs2];
 	uint64_t *rd = turn->warp->reg[insn->rd], imm = (int64_t)insn->imm;
@@ -78,7 +78,8 @@ INLINE enum step compute(struct turn *turn, const struct insn *insn, enum op op,
 }
 
 /* For what the host has no vector instruction */
-INLINE enum step compute_slowly(struct turn *turn, const struct insn *insn, enum op op, bool few)
+static INLINE enum step compute_slowly(struct turn *turn, const struct insn *insn, enum op op,
+				       bool few)
 {
 	if (!few)
 		turn->core->work -= WORK_SCATTERED;
@@ -86,18 +87,18 @@ INLINE enum step compute_slowly(struct turn *turn, const struct insn *insn, enum
 }
 
 /* Leave @lanes of the running path at @pc. */
-INLINE void leave(struct turn *turn, uint32_t lanes, uint64_t pc)
+static INLINE void leave(struct turn *turn, uint32_t lanes, uint64_t pc)
 {
 	paths_add(&turn->warp->runnable, (struct path){ pc, lanes, turn->path.depth });
 }
 
-INLINE void note_parting(struct turn *turn)
+static INLINE void note_parting(struct turn *turn)
 {
 	turn->spinning = 0;
 	turn->parted = true;
 }
 
-INLINE enum step give_way(struct turn *turn, uint64_t pc)
+static INLINE enum step give_way(struct turn *turn, uint64_t pc)
 {
 	turn->spinning |= turn->path.lanes;
 	turn->warp->served |= turn->path.lanes;
@@ -115,7 +116,7 @@ static uint64_t hash_registers(const struct warp *warp, unsigned int lane)
 }
 
 /* A lane that comes round a loop with the same registers is waiting for memory to change. */
-INLINE bool is_spinning(struct turn *turn)
+static INLINE bool is_spinning(struct turn *turn)
 {
 	uint64_t hash;
 
@@ -136,7 +137,7 @@ INLINE bool is_spinning(struct turn *turn)
 	return false;
 }
 
-INLINE enum step jump(struct turn *turn, const struct insn *insn)
+static INLINE enum step jump(struct turn *turn, const struct insn *insn)
 {
 	uint64_t target = turn->path.pc + insn->imm;
 
@@ -146,7 +147,7 @@ INLINE enum step jump(struct turn *turn, const struct insn *insn)
 	return STEP_JUMPED;
 }
 
-INLINE enum step branch(struct turn *turn, const struct insn *insn, enum op op, bool few)
+static INLINE enum step branch(struct turn *turn, const struct insn *insn, enum op op, bool few)
 {
 	const uint64_t *a = turn->warp->reg[insn->rs1], *b = turn->warp->reg[insn->rs2];
 	uint32_t lanes = turn->path.lanes;
@@ -171,7 +172,7 @@ INLINE enum step branch(struct turn *turn, const struct insn *insn, enum op op, 
 	return STEP_LEFT;
 }
 
-INLINE enum step jump_and_link(struct turn *turn, const struct insn *insn, bool few)
+static INLINE enum step jump_and_link(struct turn *turn, const struct insn *insn, bool few)
 {
 	if (insn->rd == REG_SINK)
 		return jump(turn, insn);
@@ -181,7 +182,7 @@ INLINE enum step jump_and_link(struct turn *turn, const struct insn *insn, bool 
 	return STEP_JUMPED;
 }
 
-INLINE enum step jump_indirect(struct turn *turn, const struct insn *insn, bool few)
+static INLINE enum step jump_indirect(struct turn *turn, const struct insn *insn, bool few)
 {
 	const uint64_t *base = turn->warp->reg[insn->rs1];
 	uint64_t link = turn->path.pc + insn_length(insn->raw);
@@ -219,19 +220,19 @@ INLINE enum step jump_indirect(struct turn *turn, const struct insn *insn, bool 
 	return step;
 }
 
-INLINE enum step fail(struct turn *turn, enum drm_hmmgpu_failure reason)
+static INLINE enum step fail(struct turn *turn, enum drm_hmmgpu_failure reason)
 {
 	core_fail(turn->core, reason, DRM_HMMGPU_ACCESS_FETCH, turn->path.pc);
 	return STEP_STUCK;
 }
 
-INLINE enum step legal_if(struct turn *turn, bool legal)
+static INLINE enum step legal_if(struct turn *turn, bool legal)
 {
 	return likely(legal) ? STEP_NEXT : fail(turn, DRM_HMMGPU_FAIL_ILLEGAL_INSTRUCTION);
 }
 
 /* Lanes whose access succeeded move on, so that their pages are not needed again. */
-INLINE enum step accessed(struct turn *turn, const struct insn *insn, bool complete)
+static INLINE enum step accessed(struct turn *turn, const struct insn *insn, bool complete)
 {
 	uint32_t done;
 
@@ -245,7 +246,7 @@ INLINE enum step accessed(struct turn *turn, const struct insn *insn, bool compl
 	return STEP_STUCK;
 }
 
-INLINE enum step wait_at_barrier(struct turn *turn)
+static INLINE enum step wait_at_barrier(struct turn *turn)
 {
 	turn->path.pc += 4;
 	paths_add(&turn->warp->at_barrier, turn->path);
@@ -253,14 +254,14 @@ INLINE enum step wait_at_barrier(struct turn *turn)
 	return STEP_LEFT;
 }
 
-INLINE enum step end_threads(struct turn *turn)
+static INLINE enum step end_threads(struct turn *turn)
 {
 	note_parting(turn);
 	return STEP_LEFT;
 }
 
 /* Every case passes a constant, so that each gets a loop of its own. */
-INLINE enum step execute(struct turn *turn, const struct insn *insn, bool few)
+static INLINE enum step execute(struct turn *turn, const struct insn *insn, bool few)
 {
 	struct core *core = turn->core;
 
@@ -342,7 +343,7 @@ INLINE enum step execute(struct turn *turn, const struct insn *insn, bool few)
 	__builtin_unreachable();
 }
 
-INLINE enum step fetch(struct turn *turn, uint32_t *raw)
+static INLINE enum step fetch(struct turn *turn, uint32_t *raw)
 {
 	uint64_t pc = turn->path.pc;
 	const struct tlb_entry *entry;
@@ -370,7 +371,7 @@ INLINE enum step fetch(struct turn *turn, uint32_t *raw)
 }
 
 /* Whether another path may now be further behind than this one, or at the same place */
-INLINE bool must_reconsider(struct turn *turn)
+static INLINE bool must_reconsider(struct turn *turn)
 {
 	const struct paths *others = &turn->warp->runnable;
 	struct path next;
@@ -383,7 +384,7 @@ INLINE bool must_reconsider(struct turn *turn)
 }
 
 /* Run the path until another should run instead. False if it is stuck. */
-INLINE bool run_path(struct turn *turn, bool few)
+static INLINE bool run_path(struct turn *turn, bool few)
 {
 	struct core *core = turn->core;
 
@@ -415,7 +416,7 @@ INLINE bool run_path(struct turn *turn, bool few)
 	return true;
 }
 
-INLINE void take_path(struct turn *turn)
+static INLINE void take_path(struct turn *turn)
 {
 	struct warp *warp = turn->warp;
 	struct core *core = turn->core;
@@ -442,7 +443,7 @@ VECTORISED enum turn_end core_run_warp(struct core *core)
 
 	while (warp->runnable.lanes & ~turn.spinning) {
 		take_path(&turn);
-		if (!(few_lanes(turn.path.lanes) ? run_path(&turn, true) : run_path(&turn, false))) {
+		if (few_lanes(turn.path.lanes) ? !run_path(&turn, true) : !run_path(&turn, false)) {
 			leave(&turn, turn.path.lanes, turn.path.pc);
 			warp->fault.pc = turn.path.pc;
 			return TURN_STUCK;

@@ -113,7 +113,9 @@ static double cpu_ns(void)
 
 static int compare_doubles(const void *a, const void *b)
 {
-	return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+	const double *x = a, *y = b;
+
+	return (*x > *y) - (*x < *y);
 }
 
 /* This leaves @values sorted. */
@@ -125,8 +127,8 @@ static double median(double values[ROUNDS])
 
 static bool measure(const struct workload *load, bool json)
 {
-	struct hmmgpu_launch_desc desc = rig_describe(rig_entry(load->kernel), load->blocks, THREADS);
-	double host_ns[ROUNDS], core_ns[ROUNDS], ratios[ROUNDS], ratio;
+	uint64_t entry = rig_entry(load->kernel);
+	double host_ns[ROUNDS], core_ns[ROUNDS], ratios[ROUNDS], ratio, host, core;
 	struct kernel_args on_core = { .n = load->items }, on_host;
 	struct rig *rig = rig_create();
 	bool right = true;
@@ -141,7 +143,8 @@ static bool measure(const struct workload *load, bool json)
 
 		load->host(&on_host);
 		middle = cpu_ns();
-		right &= rig_run(rig, desc, on_core) == CORE_DONE;
+		if (rig_run(rig, rig_describe(entry, load->blocks, THREADS), on_core) != CORE_DONE)
+			right = false;
 		core_ns[i] = (cpu_ns() - middle) / (double)load->items;
 		host_ns[i] = (middle - start) / (double)load->items;
 		ratios[i] = core_ns[i] / host_ns[i];
@@ -154,9 +157,14 @@ static bool measure(const struct workload *load, bool json)
 	}
 
 	ratio = median(ratios);
-	printf(json ? "\"%s\": {\"host_ns\": %.2f, \"core_ns\": %.2f, \"ratio\": %.1f, \"min\": %.1f, \"max\": %.1f}" :
-		      "%-22s %9.2f %9.2f %7.1f (%.1f to %.1f)\n",
-	       load->name, median(host_ns), median(core_ns), ratio, ratios[0], ratios[ROUNDS - 1]);
+	host = median(host_ns);
+	core = median(core_ns);
+	if (json)
+		printf("\"%s\": {\"host_ns\": %.2f, \"core_ns\": %.2f, ", load->name, host, core);
+	else
+		printf("%-22s %9.2f %9.2f ", load->name, host, core);
+	printf(json ? "\"ratio\": %.1f, \"min\": %.1f, \"max\": %.1f}" : "%7.1f (%.1f to %.1f)\n",
+	       ratio, ratios[0], ratios[ROUNDS - 1]);
 	return true;
 }
 

@@ -20,6 +20,11 @@
 #define ARRAY_SIZE(array)	(sizeof(array) / sizeof((array)[0]))
 #define RIG_TEST(test)		cmocka_unit_test_setup_teardown(test, rig_setup, rig_teardown)
 
+static inline enum core_outcome run_at(struct rig *rig, uint64_t entry, uint32_t threads)
+{
+	return rig_run(rig, rig_describe(entry, 1, threads), (struct kernel_args){});
+}
+
 static inline int rig_setup(void **state)
 {
 	*state = rig_create();

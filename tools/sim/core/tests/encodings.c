@@ -32,12 +32,19 @@ static void read_text(FILE *listing, size_t index, char text[TEXT_SIZE])
 	do {
 		assert_non_null(fgets(line, sizeof(line), listing));
 	} while (strtoul(line, &end, 16) != 4 * index || *end != ':');
-	snprintf(text, TEXT_SIZE, "%.*s", (int)strcspn(end + 2, " \n"), end + 2);
+	snprintf(text, TEXT_SIZE, "%.*s", (int)strcspn(end + 2, "\n "), end + 2);
 }
 
 static bool starts_with(const char *text, const char *prefix)
 {
 	return !strncmp(text, prefix, strlen(prefix));
+}
+
+static bool ends_with(const char *text, const char *last_operand)
+{
+	const char *comma = strrchr(text, ',');
+
+	return comma && !strcmp(comma, last_operand);
 }
 
 static bool is_known(const char *text)
@@ -61,11 +68,11 @@ static bool mean_the_same(const char *small, const char *full)
 	/* Hints, which must change nothing */
 	if (starts_with(small, "c."))
 		return strstr(full, "\tzero,") || !strcmp(full, "nop") ||
-		       (strstr(small, "i64") && !strcmp(strrchr(full, ','), ",0x0"));
+		       (strstr(small, "i64") && ends_with(full, ",0x0"));
 	if (sscanf(small, "mv %7[^,],%7s", rd, rs) == 2)
 		snprintf(other, sizeof(other), "add\t%s,zero,%s", rd, rs);
-	else if (sscanf(full, "mv %7[^,],%7s", rd, rs) == 2 && !strcmp(rd, rs))
-		return snprintf(other, sizeof(other), "add\t%s,%s,0", rd, rs) && !strcmp(small, other);
+	else if (sscanf(small, "add %7[^,],%7[^,]", rd, rs) == 2 && ends_with(small, ",0"))
+		snprintf(other, sizeof(other), "mv\t%s,%s", rd, rs);
 	return !strcmp(full, small) || !strcmp(full, other);
 }
 

@@ -17,10 +17,15 @@ static enum core_outcome replay(struct rig *rig)
 	return rig_finish_block(rig);
 }
 
+static bool is_found(struct rig *rig, uint64_t address, uint64_t serial,
+		     enum drm_hmmgpu_access access)
+{
+	return core_block_find_fault(rig->block, address, access, serial, &rig->error);
+}
+
 static bool outstanding(struct rig *rig, const struct rig_fault *fault)
 {
-	return core_block_find_fault(rig->block, fault->address, fault->access, fault->serial,
-				     &rig->error);
+	return is_found(rig, fault->address, fault->serial, fault->access);
 }
 
 static void a_warp_reports_each_missing_page_once(void **state)
@@ -29,7 +34,8 @@ static void a_warp_reports_each_missing_page_once(void **state)
 	struct region *data = rig_map(rig, 0, 8 * PAGE);
 
 	data->may = CORE_MAY(DRM_HMMGPU_ACCESS_READ);
-	start(rig, KERNEL_scatter, 32, (struct kernel_args){ .out = data->host, .n = 1, .step = PAGE / 4 });
+	start(rig, KERNEL_scatter, 32,
+	      (struct kernel_args){ .out = data->host, .n = 1, .step = PAGE / 4 });
 	assert_false(core_block_replay(rig->block));
 	assert_int_equal(rig_quantum(rig), CORE_PARKED);
 	assert_int_equal(rig->fault_count, 8);
@@ -55,7 +61,8 @@ static void an_access_keeps_its_serial(void **state)
 
 	data->may = CORE_MAY(DRM_HMMGPU_ACCESS_READ) | CORE_MAY(DRM_HMMGPU_ACCESS_WRITE);
 	rig->last_serial = 10;
-	start(rig, KERNEL_count, 32, (struct kernel_args){ .out = data->host + 8, .n = UINT64_MAX });
+	start(rig, KERNEL_count, 32,
+	      (struct kernel_args){ .out = data->host + 8, .n = UINT64_MAX });
 	assert_int_equal(rig_quantum(rig), CORE_PARKED);
 	assert_int_equal(replay(rig), CORE_PARKED);
 	first = rig->faults[0];
@@ -68,9 +75,9 @@ static void an_access_keeps_its_serial(void **state)
 	assert_int_equal(rig->error.address, data->address + 8);
 	assert_int_equal(rig->error.access, DRM_HMMGPU_ACCESS_ATOMIC);
 	assert_in_range(rig->error.pc, rig_entry(KERNEL_count), rig_entry(KERNEL_count) + 64);
-	assert_false(outstanding(rig, &(struct rig_fault){ first.address + PAGE, 11, first.access }));
-	assert_false(outstanding(rig, &(struct rig_fault){ first.address, 10, first.access }));
-	assert_false(outstanding(rig, &(struct rig_fault){ first.address, 11, DRM_HMMGPU_ACCESS_WRITE }));
+	assert_false(is_found(rig, first.address + PAGE, 11, first.access));
+	assert_false(is_found(rig, first.address, 10, first.access));
+	assert_false(is_found(rig, first.address, 11, DRM_HMMGPU_ACCESS_WRITE));
 
 	/* It is outstanding until it succeeds, and the next one to fault is another. */
 	assert_true(core_block_replay(rig->block));
@@ -89,7 +96,8 @@ static void other_warps_run_while_one_is_parked(void **state)
 	struct rig *rig = *state;
 	uint64_t *counts = (uint64_t *)rig_map(rig, CODE, PAGE)->host;
 
-	start(rig, KERNEL_count, 64, (struct kernel_args){ .out = (void *)CODE - 256, .n = 5, .step = 8 });
+	start(rig, KERNEL_count, 64,
+	      (struct kernel_args){ .out = (void *)CODE - 256, .n = 5, .step = 8 });
 	assert_int_equal(rig_finish_block(rig), CORE_PARKED);
 	assert_int_equal(counts[31], 5);
 }
@@ -100,11 +108,13 @@ static void the_shortest_quantum_retries_every_warp(void **state)
 	struct region *data = rig_map(rig, 0, 1024 * sizeof(uint64_t));
 
 	data->may = 0;
-	start(rig, KERNEL_count, 1024, (struct kernel_args){ .out = data->host, .n = UINT64_MAX, .step = 8 });
+	start(rig, KERNEL_count, 1024,
+	      (struct kernel_args){ .out = data->host, .n = UINT64_MAX, .step = 8 });
 	assert_int_equal(rig_finish_block(rig), CORE_PARKED);
 	data->may = MAY_ALL;
 	assert_true(core_block_replay(rig->block));
-	assert_int_equal(core_run(rig->core, rig->block, &rig_ops, rig, 0, &rig->error), CORE_YIELD);
+	assert_int_equal(core_run(rig->core, rig->block, &rig_ops, rig, 0, &rig->error),
+			 CORE_YIELD);
 	for (unsigned int i = 0; i < 1024; i++)
 		assert_true(((uint64_t *)data->host)[i] > 0);
 }
@@ -121,9 +131,9 @@ static enum core_outcome run_with_one_page(struct rig *rig)
 
 	rig->present = last_faulted_page;
 	rig->present_state = 1;
-	for (unsigned int replays = 0; (outcome = rig_finish_block(rig)) == CORE_PARKED; replays++) {
-		assert_true(replays < 1000 && core_block_replay(rig->block));
-		rig->present_state = rig->faults[(rig->fault_count - 1) % RIG_FAULT_LOG].address & -PAGE;
+	while ((outcome = rig_finish_block(rig)) == CORE_PARKED) {
+		assert_true(rig->fault_count < 100000 && core_block_replay(rig->block));
+		rig->present_state = rig_last_fault(rig)->address & -PAGE;
 	}
 	return outcome;
 }
@@ -134,7 +144,9 @@ static void one_page_at_a_time_is_enough(void **state)
 	uint8_t *data = rig_alloc(rig, 33 * PAGE);
 	uint64_t *out = rig_alloc(rig, 32 * sizeof(*out));
 	/* Each lane crosses a page, and most at a different byte. */
-	struct kernel_args args = { .out = data + PAGE - 1, .n = 0x1122334455667700, .step = PAGE - 1 };
+	struct kernel_args args = {
+		.out = data + PAGE - 1, .n = 0x1122334455667700, .step = PAGE - 1,
+	};
 
 	start(rig, KERNEL_scatter, 32, args);
 	assert_int_equal(run_with_one_page(rig), CORE_DONE);
@@ -177,8 +189,7 @@ static void an_instruction_can_cross_a_page(void **state)
 	/* A compressed one at the very end does not ask for the next page. */
 	rig->present = NULL;
 	memcpy(code->host + 2 * PAGE - 2, &(uint16_t){ 0x8082 }, 2);
-	assert_int_equal(rig_run(rig, rig_describe(CODE + 2 * PAGE - 2, 1, 32), (struct kernel_args){}),
-			 CORE_DONE);
+	assert_int_equal(run_at(rig, CODE + 2 * PAGE - 2, 32), CORE_DONE);
 }
 
 static void wild_addresses_go_to_the_mmu(void **state)
@@ -191,8 +202,8 @@ static void wild_addresses_go_to_the_mmu(void **state)
 		assert_int_equal(rig_quantum(rig), CORE_PARKED);
 		assert_int_equal(rig->faults[i].address, addresses[i]);
 	}
-	assert_int_equal(rig_run(rig, rig_describe(0, 1, 1), (struct kernel_args){}), CORE_PARKED);
-	assert_true(outstanding(rig, &(struct rig_fault){ 0, UINT64_MAX, DRM_HMMGPU_ACCESS_FETCH }));
+	assert_int_equal(run_at(rig, 0, 1), CORE_PARKED);
+	assert_true(is_found(rig, 0, UINT64_MAX, DRM_HMMGPU_ACCESS_FETCH));
 }
 
 static void remote_sectors_are_coalesced(void **state)
@@ -225,7 +236,8 @@ static void remote_sectors_are_coalesced(void **state)
 	}
 
 	rig->remote_bytes = 0;
-	start(rig, KERNEL_count, 32, (struct kernel_args){ .out = data->host + 5 * PAGE, .n = 3, .step = 8 });
+	start(rig, KERNEL_count, 32,
+	      (struct kernel_args){ .out = data->host + 5 * PAGE, .n = 3, .step = 8 });
 	assert_int_equal(rig_finish_block(rig), CORE_DONE);
 	assert_int_equal(rig->remote_bytes, 3 * 8 * CORE_SECTOR_SIZE);
 	assert_int_equal(rig->last_remote_page, data->address + 5 * PAGE);

@@ -17,8 +17,6 @@
 #define CODE		0x2000
 #define TOP_PAGE	(-(uint64_t)CORE_PAGE_SIZE)
 
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
-
 static bool mostly_present(struct rig *rig, uint64_t page __attribute__((unused)))
 {
 	return next_random(&rig->present_state) % 8;
@@ -71,7 +69,7 @@ static void run(struct rig *rig)
 		uint64_t faults = rig->fault_count;
 		enum core_outcome outcome = core_run(rig->core, rig->block, &rig_ops, rig, 0,
 						     &rig->error);
-		const struct rig_fault *last = &rig->faults[(rig->fault_count - 1) % RIG_FAULT_LOG];
+		const struct rig_fault *last = rig_last_fault(rig);
 
 		if (outcome == CORE_FAILED && rig->error.reason == DRM_HMMGPU_FAIL_NONE)
 			abort();

@@ -26,13 +26,27 @@
 #include <stdint.h>
 
 /* The image starts with the addresses of these. */
-#define KERNELS(X)									\
-	X(trial) X(saxpy) X(histogram) X(merge) X(indices) X(reverse) X(ticket_lock)	\
-	X(swap_lock) X(counting_lock) X(recurse) X(gather) X(scatter) X(count)		\
-	X(wait_for_flag) X(reconverge) X(soil_memory) X(inspect_memory)
+enum kernel {
+	KERNEL_trial,
+	KERNEL_saxpy,
+	KERNEL_histogram,
+	KERNEL_merge,
+	KERNEL_indices,
+	KERNEL_reverse,
+	KERNEL_ticket_lock,
+	KERNEL_swap_lock,
+	KERNEL_counting_lock,
+	KERNEL_recurse,
+	KERNEL_gather,
+	KERNEL_scatter,
+	KERNEL_count,
+	KERNEL_wait_for_flag,
+	KERNEL_reconverge,
+	KERNEL_soil_memory,
+	KERNEL_inspect_memory,
+};
 
-#define KERNEL_ID(name) KERNEL_##name,
-enum kernel { KERNELS(KERNEL_ID) KERNEL_COUNT };
+void trial(void);
 
 /* Every kernel takes these, and uses what it needs. */
 struct kernel_args {

@@ -7,16 +7,11 @@
 #define global_id()	csr(HMMGPU_CSR_GLOBAL_ID)
 #define global_size()	csr(HMMGPU_CSR_GLOBAL_SIZE)
 #define local_id()	csr(HMMGPU_CSR_LOCAL_ID)
-#define barrier()	asm volatile(".word %0" : : "i"(HMMGPU_INSN_BARRIER) : "memory")
+#define barrier()	({ asm volatile(".word %0" : : "i"(HMMGPU_INSN_BARRIER) : "memory"); })
 #define shared		((uint64_t *)HMMGPU_SHARED_BASE)
 #define for_each_item(i, n) for (uint64_t i = global_id(); i < (n); i += global_size())
 
-#define DECLARE(name) void name(const struct kernel_args *args);
-#define ADDRESS(name) name,
-KERNELS(DECLARE)
-__attribute__((section(".kernels"))) const void *const kernels[] = { KERNELS(ADDRESS) };
-
-void saxpy(const struct kernel_args *args)
+static void saxpy(const struct kernel_args *args)
 {
 	const float *x = args->in;
 	float *y = args->out;
@@ -25,7 +20,7 @@ void saxpy(const struct kernel_args *args)
 		y[i] = SAXPY_FACTOR * x[i] + y[i];
 }
 
-void histogram(const struct kernel_args *args)
+static void histogram(const struct kernel_args *args)
 {
 	const uint8_t *bytes = args->in;
 	uint32_t *bins = args->out;
@@ -35,12 +30,12 @@ void histogram(const struct kernel_args *args)
 		__atomic_fetch_add(&bins[bytes[i]], 1, __ATOMIC_RELAXED);
 }
 
-void merge(const struct kernel_args *args)
+static void merge(const struct kernel_args *args)
 {
 	merge_items(args, global_id(), global_size());
 }
 
-void indices(const struct kernel_args *args)
+static void indices(const struct kernel_args *args)
 {
 	uint64_t *out = (uint64_t *)args->out + (global_id() - args->n) * INDEX_WORDS;
 
@@ -55,7 +50,7 @@ void indices(const struct kernel_args *args)
 }
 
 /* The first n threads reverse n words, step times. Odd and even ones use different barriers. */
-void reverse(const struct kernel_args *args)
+static void reverse(const struct kernel_args *args)
 {
 	uint64_t id = local_id(), *word = (uint64_t *)args->out + id;
 
@@ -79,7 +74,7 @@ static void critical_section(struct lock *lock)
 	lock->protected++;
 }
 
-void ticket_lock(const struct kernel_args *args)
+static void ticket_lock(const struct kernel_args *args)
 {
 	struct lock *lock = args->out;
 	uint32_t ticket = __atomic_fetch_add(&lock->next, 1, __ATOMIC_RELAXED);
@@ -90,7 +85,7 @@ void ticket_lock(const struct kernel_args *args)
 	__atomic_store_n(&lock->serving, ticket + 1, __ATOMIC_RELEASE);
 }
 
-void swap_lock(const struct kernel_args *args)
+static void swap_lock(const struct kernel_args *args)
 {
 	struct lock *lock = args->out;
 
@@ -101,7 +96,7 @@ void swap_lock(const struct kernel_args *args)
 }
 
 /* Its registers change as it waits, so it cannot be told from useful work. */
-void counting_lock(const struct kernel_args *args)
+static void counting_lock(const struct kernel_args *args)
 {
 	struct lock *lock = args->out;
 
@@ -118,7 +113,7 @@ static __attribute__((noipa)) uint64_t sum_down(const uint64_t *n)
 	return *n ? sum_down(&less) + less + 1 : 0;
 }
 
-void recurse(const struct kernel_args *args)
+static void recurse(const struct kernel_args *args)
 {
 	uint64_t depth = args->n + global_id();
 
@@ -126,31 +121,31 @@ void recurse(const struct kernel_args *args)
 }
 
 /* Each of these makes one access, at any alignment, step bytes after the last thread's. */
-void gather(const struct kernel_args *args)
+static void gather(const struct kernel_args *args)
 {
 	((uint64_t *)args->out)[global_id()] = *(uint64_t *)(args->in + global_id() * args->step);
 }
 
-void scatter(const struct kernel_args *args)
+static void scatter(const struct kernel_args *args)
 {
 	*(uint64_t *)(args->out + global_id() * args->step) = args->n + global_id();
 }
 
-void count(const struct kernel_args *args)
+static void count(const struct kernel_args *args)
 {
 	for (uint64_t i = 0; i < args->n; i++)
 		__atomic_fetch_add((uint64_t *)(args->out + global_id() * args->step), 1,
 				   __ATOMIC_RELAXED);
 }
 
-void wait_for_flag(const struct kernel_args *args)
+static void wait_for_flag(const struct kernel_args *args)
 {
 	while (!__atomic_load_n((uint64_t *)args->in, __ATOMIC_RELAXED))
 		;
 }
 
 /* Lanes part in a loop and in calls, and then all read one word. */
-void reconverge(const struct kernel_args *args)
+static void reconverge(const struct kernel_args *args)
 {
 	uint64_t depth = local_id() % 5, sum = 0;
 
@@ -162,14 +157,14 @@ void reconverge(const struct kernel_args *args)
 #define STACK_WORDS	256
 #define stack_words	((uint64_t *)HMMGPU_STACK_TOP - STACK_WORDS)
 
-void soil_memory(const struct kernel_args *args)
+static void soil_memory(const struct kernel_args *args)
 {
 	for (unsigned int i = 0; i < TEST_SHARED_SIZE / 8; i++)
 		shared[i] = stack_words[i % STACK_WORDS] = args->n + i;
 }
 
 /* Everything on the chip that this thread was not given, ORed together */
-void inspect_memory(const struct kernel_args *args)
+static void inspect_memory(const struct kernel_args *args)
 {
 	const uint64_t *past_args = (const uint64_t *)(args + 1);
 	uint64_t seen = 0;
@@ -178,3 +173,23 @@ void inspect_memory(const struct kernel_args *args)
 		seen |= shared[i] | stack_words[i % STACK_WORDS] | past_args[i % 500];
 	((uint64_t *)args->out)[global_id()] = seen;
 }
+
+__attribute__((section(".kernels"))) const void *const kernels[] = {
+	[KERNEL_trial] = trial,
+	[KERNEL_saxpy] = saxpy,
+	[KERNEL_histogram] = histogram,
+	[KERNEL_merge] = merge,
+	[KERNEL_indices] = indices,
+	[KERNEL_reverse] = reverse,
+	[KERNEL_ticket_lock] = ticket_lock,
+	[KERNEL_swap_lock] = swap_lock,
+	[KERNEL_counting_lock] = counting_lock,
+	[KERNEL_recurse] = recurse,
+	[KERNEL_gather] = gather,
+	[KERNEL_scatter] = scatter,
+	[KERNEL_count] = count,
+	[KERNEL_wait_for_flag] = wait_for_flag,
+	[KERNEL_reconverge] = reconverge,
+	[KERNEL_soil_memory] = soil_memory,
+	[KERNEL_inspect_memory] = inspect_memory,
+};

@@ -4,8 +4,6 @@
 
 #include "rig.h"
 
-extern const uint64_t image_start[];
-extern const uint8_t image_end[];
 asm(".pushsection .rodata; .balign 8; image_start: .incbin \"" CORE_IMAGE ".bin\"; image_end:;"
 	".popsection");
 

@@ -44,6 +44,10 @@ struct rig {
 	uint64_t last_remote_page;
 };
 
+/* The kernels, as they lie at IMAGE_BASE */
+extern const uint64_t image_start[];
+extern const uint8_t image_end[];
+
 extern const struct core_mmu_ops rig_ops;
 
 /* These abort without memory. A new rig maps the kernels' image alone. */
@@ -65,6 +69,11 @@ enum core_outcome rig_quantum(struct rig *rig);
 enum core_outcome rig_finish_block(struct rig *rig);
 /* Run a launch's blocks in turn, and stop at one that does not end. */
 enum core_outcome rig_run(struct rig *rig, struct hmmgpu_launch_desc desc, struct kernel_args args);
+
+static inline const struct rig_fault *rig_last_fault(const struct rig *rig)
+{
+	return &rig->faults[(rig->fault_count - 1) % RIG_FAULT_LOG];
+}
 
 /* SplitMix64 */
 static inline uint64_t next_random(uint64_t *state)

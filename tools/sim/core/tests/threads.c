@@ -58,7 +58,8 @@ static void descriptors_are_checked(void **state)
 	good = rig_describe(CODE, 1, 1);
 	assert_true(ACCEPTS(desc.args_size = 8));
 	for (size_t size = 0; size < sizeof(bytes); size++)
-		assert_int_equal(core_launch_init(&rig->launch, bytes, size), size == sizeof(desc) + 8);
+		assert_int_equal(core_launch_init(&rig->launch, bytes, size),
+				 size == sizeof(desc) + 8);
 }
 
 static void check_indices(struct rig *rig, const struct hmmgpu_launch_desc *desc, uint64_t index,
@@ -238,41 +239,42 @@ static void stacks_are_private_and_bounded(void **state)
 static void windows_have_exact_bounds(void **state)
 {
 	static const struct {
-		enum kernel kernel;
 		uint64_t address;
+		enum kernel kernel;
 		enum drm_hmmgpu_failure reason;
 		uint64_t first_bad_byte;
 	} cases[] = {
-		{ KERNEL_gather, HMMGPU_ARGS_BASE + 4088, 0, 0 },
-		{ KERNEL_gather, HMMGPU_ARGS_BASE + 4089, DRM_HMMGPU_FAIL_UNMAPPED, 7 },
-		{ KERNEL_scatter, HMMGPU_ARGS_BASE, DRM_HMMGPU_FAIL_READ_ONLY, 0 },
-		{ KERNEL_count, HMMGPU_ARGS_BASE, DRM_HMMGPU_FAIL_READ_ONLY, 0 },
-		{ KERNEL_scatter, HMMGPU_SHARED_BASE + 4092, 0, 0 },
-		{ KERNEL_scatter, HMMGPU_SHARED_BASE + 4093, DRM_HMMGPU_FAIL_UNMAPPED, 7 },
-		{ KERNEL_count, HMMGPU_SHARED_BASE + 4096, DRM_HMMGPU_FAIL_UNMAPPED, 4 },
-		{ KERNEL_count, HMMGPU_SHARED_BASE + 4, DRM_HMMGPU_FAIL_MISALIGNED, 0 },
-		{ KERNEL_gather, HMMGPU_SHARED_BASE - 1, DRM_HMMGPU_FAIL_UNMAPPED, 0 },
-		{ KERNEL_count, HMMGPU_STACK_TOP - HMMGPU_MAX_STACK_SIZE, 0, 0 },
-		{ KERNEL_scatter, HMMGPU_STACK_TOP - HMMGPU_MAX_STACK_SIZE - 1,
+		{ HMMGPU_ARGS_BASE + 4088, KERNEL_gather, 0, 0 },
+		{ HMMGPU_ARGS_BASE + 4089, KERNEL_gather, DRM_HMMGPU_FAIL_UNMAPPED, 7 },
+		{ HMMGPU_ARGS_BASE, KERNEL_scatter, DRM_HMMGPU_FAIL_READ_ONLY, 0 },
+		{ HMMGPU_ARGS_BASE, KERNEL_count, DRM_HMMGPU_FAIL_READ_ONLY, 0 },
+		{ HMMGPU_SHARED_BASE + 4092, KERNEL_scatter, 0, 0 },
+		{ HMMGPU_SHARED_BASE + 4093, KERNEL_scatter, DRM_HMMGPU_FAIL_UNMAPPED, 7 },
+		{ HMMGPU_SHARED_BASE + 4096, KERNEL_count, DRM_HMMGPU_FAIL_UNMAPPED, 4 },
+		{ HMMGPU_SHARED_BASE + 4, KERNEL_count, DRM_HMMGPU_FAIL_MISALIGNED, 0 },
+		{ HMMGPU_SHARED_BASE - 1, KERNEL_gather, DRM_HMMGPU_FAIL_UNMAPPED, 0 },
+		{ HMMGPU_STACK_TOP - HMMGPU_MAX_STACK_SIZE, KERNEL_count, 0, 0 },
+		{ HMMGPU_STACK_TOP - HMMGPU_MAX_STACK_SIZE - 1, KERNEL_scatter,
 		  DRM_HMMGPU_FAIL_STACK_OVERFLOW, 0 },
-		{ KERNEL_gather, HMMGPU_STACK_TOP - 7, DRM_HMMGPU_FAIL_UNMAPPED, 7 },
+		{ HMMGPU_STACK_TOP - 7, KERNEL_gather, DRM_HMMGPU_FAIL_UNMAPPED, 7 },
 		/* Alignment is checked before the page is looked for. */
-		{ KERNEL_count, 0x1004, DRM_HMMGPU_FAIL_MISALIGNED, 0 },
+		{ 0x1004, KERNEL_count, DRM_HMMGPU_FAIL_MISALIGNED, 0 },
 	};
 	struct rig *rig = *state;
 	void *out = rig_alloc(rig, CORE_PAGE_SIZE);
 
 	for (size_t i = 0; i < 2 * ARRAY_SIZE(cases); i++) {
 		const typeof(cases[0]) *c = &cases[i / 2];
-		struct hmmgpu_launch_desc desc = rig_describe(rig_entry(c->kernel), 1, i % 2 ? 32 : 1);
+		uint32_t threads = i % 2 ? 32 : 1;
+		struct hmmgpu_launch_desc desc = rig_describe(rig_entry(c->kernel), 1, threads);
 		void *target = (void *)c->address;
 		bool reads = c->kernel == KERNEL_gather;
+		struct kernel_args args = { .in = target, .out = reads ? out : target, .n = 1 };
 		enum drm_hmmgpu_access access = c->kernel == KERNEL_count ?
 			DRM_HMMGPU_ACCESS_ATOMIC : DRM_HMMGPU_ACCESS_WRITE;
 
 		desc.shared_size = 4100;
-		assert_int_equal(rig_run(rig, desc, (struct kernel_args){ target, reads ? out : target, 1, 0 }),
-				 c->reason ? CORE_FAILED : CORE_DONE);
+		assert_int_equal(rig_run(rig, desc, args), c->reason ? CORE_FAILED : CORE_DONE);
 		if (c->reason)
 			assert_error(rig, c->reason, reads ? DRM_HMMGPU_ACCESS_READ : access,
 				     c->address + c->first_bad_byte);
@@ -298,7 +300,6 @@ static void bad_instructions_name_their_place(void **state)
 		/* fsrmi 5, then fadd.s or fcvt.w.s in the dynamic mode */
 		{ { 0x0022d073, 0x00007053 }, DRM_HMMGPU_FAIL_ILLEGAL_INSTRUCTION },
 		{ { 0x0022d073, 0xc0007553 }, DRM_HMMGPU_FAIL_ILLEGAL_INSTRUCTION },
-		{ { HMMGPU_INSN_PAUSE, HMMGPU_INSN_EXIT }, DRM_HMMGPU_FAIL_NONE },
 	};
 	struct rig *rig = *state;
 	uint8_t *code = rig_map(rig, CODE, CORE_PAGE_SIZE)->host;
@@ -306,16 +307,15 @@ static void bad_instructions_name_their_place(void **state)
 	/* Each program replaces the last at the same address, on the same core. */
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
 		memcpy(code, cases[i].code, sizeof(cases[i].code));
-		assert_int_equal(rig_run(rig, rig_describe(CODE, 1, 40), (struct kernel_args){}),
-				 cases[i].reason ? CORE_FAILED : CORE_DONE);
-		if (!cases[i].reason)
-			continue;
+		assert_int_equal(run_at(rig, CODE, 40), CORE_FAILED);
 		assert_error(rig, cases[i].reason, DRM_HMMGPU_ACCESS_FETCH, CODE + 4);
 		assert_int_equal(rig->error.pc, CODE + 4);
 	}
 
-	assert_int_equal(rig_run(rig, rig_describe(HMMGPU_ARGS_BASE, 1, 1), (struct kernel_args){}),
-			 CORE_FAILED);
+	memcpy(code, (uint32_t[]){ HMMGPU_INSN_PAUSE, HMMGPU_INSN_EXIT }, 8);
+	assert_int_equal(run_at(rig, CODE, 40), CORE_DONE);
+
+	assert_int_equal(run_at(rig, HMMGPU_ARGS_BASE, 1), CORE_FAILED);
 	assert_error(rig, DRM_HMMGPU_FAIL_NO_ACCESS, DRM_HMMGPU_ACCESS_FETCH, HMMGPU_ARGS_BASE);
 }
 
@@ -323,14 +323,14 @@ static void memory_shows_no_earlier_block(void **state)
 {
 	struct rig *rig = *state;
 	uint64_t *seen = rig_alloc(rig, 64 * sizeof(*seen));
+	struct kernel_args args = { .out = seen, .n = 1 };
 	struct hmmgpu_launch_desc desc = rig_describe(rig_entry(KERNEL_soil_memory), 1, 64);
 
 	desc.shared_size = TEST_SHARED_SIZE;
 	desc.args_size = HMMGPU_MAX_ARGS_SIZE;
-	assert_int_equal(rig_run(rig, desc, (struct kernel_args){ .n = 1 }), CORE_DONE);
+	assert_int_equal(rig_run(rig, desc, args), CORE_DONE);
 	memset(seen, 1, 64 * sizeof(*seen));
-	assert_int_equal(run(rig, KERNEL_inspect_memory, 1, 64, (struct kernel_args){ .out = seen }),
-			 CORE_DONE);
+	assert_int_equal(run(rig, KERNEL_inspect_memory, 1, 64, args), CORE_DONE);
 	for (unsigned int i = 0; i < 64; i++)
 		assert_int_equal(seen[i], 0);
 }
@@ -360,7 +360,7 @@ static void registers_show_no_earlier_block(void **state)
 	*soil = EBREAK;
 	memcpy(dump, (uint32_t[]){ 0x003022f3, 0x2051b023, 0x1801b2af, 0x2051b423, RET }, 20);
 
-	assert_int_equal(rig_run(rig, rig_describe(CODE, 1, 32), (struct kernel_args){}), CORE_FAILED);
+	assert_int_equal(run_at(rig, CODE, 32), CORE_FAILED);
 	assert_int_equal(rig->error.reason, DRM_HMMGPU_FAIL_TRAP);
 	desc.global_pointer = 0x1000;
 	assert_int_equal(rig_run(rig, desc, (struct kernel_args){}), CORE_DONE);

@@ -17,6 +17,11 @@
 #include "fp_format.h"
 #include "state.h"
 
+/* GCC keeps to the flags that the source would raise; clang must be asked. */
+#ifdef __clang__
+#pragma STDC FENV_ACCESS ON
+#endif
+
 #define FE_UNUSUAL	(FE_INVALID | FE_DIVBYZERO | FE_OVERFLOW | FE_UNDERFLOW)
 
 #ifdef __x86_64__

@@ -69,7 +69,7 @@ bool device_enabled(struct device *device)
 
 bool device_running(struct device *device)
 {
-	return device->bus_master && device_enabled(device);
+	return device->bus_master && !device->switches.frozen && device_enabled(device);
 }
 
 void device_ring_doorbell(struct device *device, unsigned int doorbell)

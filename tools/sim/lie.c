@@ -35,7 +35,7 @@ void lie_tell(struct device *device, enum lie lie)
 	struct ring *admin = &device->rings[HMMGPU_RING_ADMIN];
 	struct ring *faults = &device->rings[HMMGPU_RING_FAULT];
 
-	if (!device_running(device) || device->switches.frozen)
+	if (!device_running(device))
 		return;
 	if (lie == LIE_ADMIN_HEAD)
 		shared_store(&admin->regs->head, false_index(admin));

@@ -21,13 +21,21 @@ struct half {
 
 static row *new_plate(void)
 {
-	row *plate = need(malloc(SIZE));
+	row *plate = need(aligned_alloc(4096, SIZE));
 	uint64_t state = 1;
 
 	for (size_t y = 0; y < HEIGHT; y++)
 		for (size_t x = 0; x < WIDTH; x++)
 			plate[y][x] = next_random(&state) >> 40;
 	return plate;
+}
+
+/* Each half stays with its GPU, and the other reads that one row where it lies. */
+static void place(struct half halves[2], row *plate)
+{
+	for (int i = 0; i < 2; i++)
+		CHECK(hmmgpu_advise(halves[i].gpu, plate + i * HEIGHT / 2, SIZE / 2,
+				    HMMGPU_ADVISE_SET_PREFERRED_LOCATION, i));
 }
 
 static void diffuse_on_gpus(struct half halves[2], row *plates[2])
@@ -78,6 +86,8 @@ int main(void)
 		expected[i] = new_plate();
 	}
 
+	place(halves, plates[0]);
+	place(halves, plates[1]);
 	diffuse_on_gpus(halves, plates);
 	diffuse_on_cpu(expected);
 	if (memcmp(plates[STEPS % 2], expected[STEPS % 2], SIZE) != 0)
@@ -86,8 +96,7 @@ int main(void)
 	printf("Two GPUs took %d steps over a %lu by %lu plate; the CPU agrees.\n", STEPS, WIDTH,
 	       HEIGHT);
 	for (int i = 0; i < 2; i++) {
-		printf("GPU %d, which took %.2f MiB straight from the other:\n", i,
-		       mib(counters(halves[i].gpu).bytes_from_peers));
+		printf("GPU %d:\n", i);
 		print_counters(halves[i].gpu, stdout);
 		hmmgpu_close(halves[i].gpu);
 		free(plates[i]);

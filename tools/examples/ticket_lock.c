@@ -6,29 +6,23 @@
 #include "example.h"
 #include "ticket_lock.h"
 
-#define GPU_THREADS 4096
-#define CPU_THREADS 64
-
 /* There are more threads than cores, so one that waits must not keep its core. */
 static void relax(void)
 {
 	usleep(20000);
 }
 
-static void *contend(void *arg)
+static void *contend(void *shared)
 {
-	struct locked_count *shared = arg;
+	static atomic_uint next_wave;
 
-	/* Let the GPU start, so that the two really contend. */
-	while (!atomic_load(&shared->now_serving))
-		relax();
-	count_under_lock(shared, false);
+	count_under_lock(shared, next_wave++, false);
 	return NULL;
 }
 
 int main(void)
 {
-	struct locked_count shared = { .last_on_gpu = true };
+	struct locked_count shared = {};
 	struct contend_args args = { &shared };
 	pthread_t threads[CPU_THREADS];
 	struct hmmgpu *gpu;
@@ -41,7 +35,7 @@ int main(void)
 	for (int i = 0; i < CPU_THREADS; i++)
 		pthread_join(threads[i], NULL);
 
-	if (shared.count != (GPU_THREADS + CPU_THREADS) * ROUNDS)
+	if (shared.count != GPU_THREADS + CPU_THREADS)
 		errx(1, "the lock let updates be lost: the count is %u", shared.count);
 	printf("%d GPU and %d CPU threads took the lock %u times, and it changed sides %u times.\n",
 	       GPU_THREADS, CPU_THREADS, shared.count, shared.crossings);

@@ -10,5 +10,5 @@ static void relax(void)
 
 HMMGPU_KERNEL void contend(const struct contend_args *a)
 {
-	count_under_lock(a->shared, true);
+	count_under_lock(a->shared, hmmgpu_global_id() / (GPU_THREADS / CPU_THREADS), true);
 }

@@ -3,7 +3,8 @@
 #include <stdatomic.h>
 #include <stdbool.h>
 
-#define ROUNDS 2
+#define GPU_THREADS	4096
+#define CPU_THREADS	64
 
 struct locked_count {
 	atomic_uint next_ticket;
@@ -20,18 +21,24 @@ struct contend_args {
 
 static void relax(void);
 
-static inline void count_under_lock(struct locked_count *shared, bool on_gpu)
+/*
+ * Threads arrive in waves of one from the CPU and 64 from the GPU. Otherwise the
+ * faster side would be done before the other began.
+ */
+static inline void count_under_lock(struct locked_count *shared, unsigned int wave, bool on_gpu)
 {
-	for (int round = 0; round < ROUNDS; round++) {
-		unsigned int ticket = atomic_fetch_add(&shared->next_ticket, 1);
+	unsigned int ticket;
 
-		while (atomic_load_explicit(&shared->now_serving, memory_order_acquire) != ticket)
-			relax();
+	while (atomic_load(&shared->next_ticket) < wave * (GPU_THREADS / CPU_THREADS + 1))
+		relax();
 
-		shared->count++;
-		shared->crossings += shared->last_on_gpu != on_gpu;
-		shared->last_on_gpu = on_gpu;
+	ticket = atomic_fetch_add(&shared->next_ticket, 1);
+	while (atomic_load_explicit(&shared->now_serving, memory_order_acquire) != ticket)
+		relax();
 
-		atomic_store_explicit(&shared->now_serving, ticket + 1, memory_order_release);
-	}
+	shared->count++;
+	shared->crossings += shared->last_on_gpu != on_gpu;
+	shared->last_on_gpu = on_gpu;
+
+	atomic_store_explicit(&shared->now_serving, ticket + 1, memory_order_release);
 }

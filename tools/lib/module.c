@@ -4,10 +4,14 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "internal.h"
+
+/* Zeroed globals up to this size are made present at once, so that they cause no faults. */
+#define POPULATED_SIZE (256UL << 10)
 
 static int list_kernels(struct hmmgpu_module *module)
 {
@@ -63,6 +67,8 @@ static int map_image(struct hmmgpu_module *module)
 	err = hg_image_place(image, base);
 	if (err)
 		return err;
+	madvise(base + image->constant_size,
+		MIN(image->size - image->constant_size, POPULATED_SIZE), MADV_POPULATE_WRITE);
 	if (mprotect(base, image->constant_size, PROT_READ))
 		return -errno;
 	return hg_advise(gpu, base, image->size, DRM_HMMGPU_ADVISE_SET_MANAGED, 0) ?:

@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "control.h"
+#include "copy.h"
 #include "rig.h"
 
 static uint64_t *start_counting(void)
@@ -96,6 +97,23 @@ TEST(a_device_disabled_while_frozen_writes_nothing_more)
 	wait_idle();
 	assert_memory_equal(ram(0), before, used);
 	test_free(before);
+}
+
+/* After a thaw they race with the front end, so here they are made to win. */
+TEST(the_engines_look_at_the_enable_word_themselves)
+{
+	start_counting();
+	device_stop_threads(gpu);
+	push(HMMGPU_RING_COPY, &(struct hmmgpu_dev_copy) {}, sizeof(struct hmmgpu_dev_copy));
+	regs->enable = 0;
+
+	device_lock(gpu);
+	copy_step(gpu);
+	device_unlock(gpu);
+	assert_false(consumed(HMMGPU_RING_COPY));
+	device_lock(gpu);
+	assert_false(scheduler_step(gpu, NULL));
+	device_unlock(gpu);
 }
 
 TEST(bad_admin_commands_fail_alone)
@@ -226,6 +244,7 @@ int main(void)
 		RIG_TEST(disabling_ends_all_access_and_enabling_starts_afresh),
 		RIG_TEST(a_frozen_device_answers_nothing_until_it_thaws),
 		RIG_TEST(a_device_disabled_while_frozen_writes_nothing_more),
+		RIG_TEST(the_engines_look_at_the_enable_word_themselves),
 		RIG_TEST(bad_admin_commands_fail_alone),
 		RIG_TEST(a_bad_ring_stops_the_device_until_it_is_enabled_again),
 		RIG_TEST(commands_interrupt_once_a_batch_and_only_a_sleeper),

@@ -54,9 +54,11 @@ static int scan_nodes(int wanted, int *passed)
 		int index;
 
 		if (fd < 0) {
-			/* It may be the one that is wanted, unless it is just being removed. */
-			if (errno != ENOENT && errno != ENXIO && errno != ENODEV)
-				result = -errno;
+			int err = -errno;
+
+			/* It may be the one that is wanted, unless that is gone or never came. */
+			if (err != -ENOENT && err != -ENXIO && !access("/sys/module/hmmgpu", F_OK))
+				result = err;
 			continue;
 		}
 		index = node_index(fd);

@@ -550,15 +550,15 @@ int hmmgpu_module_symbol(struct hmmgpu_module *module, const char *name, void **
 /**
  * hmmgpu_launch() - Queue a kernel
  * @stream: The stream.
- * @kernel: The kernel.
+ * @kernel: A kernel of a module that the stream's own handle loaded.
  * @grid: How many blocks.
  * @block: Threads in each, up to 1,024 in all.
  * @args: What the kernel's one parameter will point to. It is copied before the
  *	call returns.
  * @size: Bytes in @args, from 0 to ``HMMGPU_MAX_ARGS``.
  *
- * Return: 0; -EINVAL for a bad shape; -E2BIG for too many bytes of arguments;
- * -EOPNOTSUPP if the GPU runs no programs.
+ * Return: 0; -EINVAL for a bad shape or kernel; -E2BIG for too many bytes of
+ * arguments; -EOPNOTSUPP if the GPU runs no programs.
  */
 int hmmgpu_launch(struct hmmgpu_stream *stream, struct hmmgpu_kernel *kernel,
 		  struct hmmgpu_dim grid, struct hmmgpu_dim block, const void *args, size_t size);

@@ -171,7 +171,7 @@ enum hmmgpu_dev_status mmu_translate(struct mmu *mmu, uint64_t address,
 	struct physical physical;
 	struct resolved resolved;
 	struct leaf leaf;
-	unsigned int may = 0;
+	unsigned int may = 0, rights;
 
 	page->host = NULL;
 	if (!tlb_lookup(mmu, address, access, &leaf) && !refill(mmu, address, access, &leaf))
@@ -189,9 +189,8 @@ enum hmmgpu_dev_status mmu_translate(struct mmu *mmu, uint64_t address,
 		.peer = (leaf.pte & HMMGPU_PTE_PEER_MASK) >> HMMGPU_PTE_PEER_SHIFT,
 		.address = pte_address(leaf.pte) + page_start(address & (leaf.size - 1)),
 	};
-	status = aperture_resolve(mmu->device, physical,
-				  BUS_READ | (may & MMU_MAY(HMMGPU_DEV_ACCESS_WRITE) ? BUS_WRITE : 0),
-				  &resolved);
+	rights = may & MMU_MAY(HMMGPU_DEV_ACCESS_WRITE) ? BUS_READ | BUS_WRITE : BUS_READ;
+	status = aperture_resolve(mmu->device, physical, rights, &resolved);
 	if (status)
 		return status;
 	if (resolved.owner)

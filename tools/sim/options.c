@@ -141,7 +141,8 @@ static void take_option(struct options *options, int letter)
 		if (!parse_number(optarg, &options->vram_size) || !options->vram_size ||
 		    options->vram_size % CHUNK_BYTES ||
 		    options->vram_size > HMMGPU_DEV_MAX_CHUNKS * CHUNK_BYTES)
-			errx(EXIT_USAGE, "--vram: '%s' is not a multiple of 2M from 2M to 64G", optarg);
+			errx(EXIT_USAGE, "--vram: '%s' is not a multiple of 2M from 2M to 64G",
+			     optarg);
 		break;
 	case 'A':
 		options->host_atomics = false;

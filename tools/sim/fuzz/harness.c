@@ -65,7 +65,8 @@ void harness_end(void)
 void harness_enable(void)
 {
 	if (!gpu->bus.region_count)
-		require(!bus_map(&gpu->bus, 0, RAM_BYTES, ram_fd, RAM_OFFSET, BUS_READ | BUS_WRITE));
+		require(!bus_map(&gpu->bus, 0, RAM_BYTES, ram_fd, RAM_OFFSET,
+				 BUS_READ | BUS_WRITE));
 	for (unsigned int i = 0; i < 2; i++) {
 		struct device *device = fuzz_link.devices[i];
 

@@ -26,9 +26,9 @@ static void *page(unsigned int number)
 static void push(enum hmmgpu_dev_ring_id id, const void *entry, size_t size)
 {
 	struct hmmgpu_dev_ring *ring = &gpu->regs->rings[id];
+	const size_t slot = ring->tail++ % MAX(ring->entries, 1);
 
-	memcpy((uint8_t *)page(id) + ring->tail++ % MAX(ring->entries, 1) * size % PAGE_BYTES, entry,
-	       size);
+	memcpy((uint8_t *)page(id) + page_offset(slot * size), entry, size);
 }
 
 /* Context 0 maps RAM at its own addresses, the rings and its page table included. */

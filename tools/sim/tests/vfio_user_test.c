@@ -179,15 +179,15 @@ TEST(dma_follows_the_clients_mappings)
 	bring_up();
 	guest_ram[PAGE_OFFSET] = 42;
 	assert_int_equal(copy(PAGE_IOVA, true), HMMGPU_DEV_BUS_ERROR);
-	assert_int_equal(dma_map(PAGE_IOVA, PAGE_BYTES, PAGE_OFFSET, VFIO_DMA_MAP_FLAG_READ, ram_fd),
-			 0);
+	assert_int_equal(dma_map(PAGE_IOVA, PAGE_BYTES, PAGE_OFFSET, VFIO_DMA_MAP_FLAG_READ,
+				 ram_fd), 0);
 	assert_int_equal(copy(PAGE_IOVA, true), HMMGPU_DEV_OK);
 	assert_int_equal(copy(PAGE_IOVA, false), HMMGPU_DEV_BUS_ERROR);
 	assert_int_equal(dma_unmap(PAGE_IOVA, PAGE_BYTES), 0);
 	assert_int_equal(copy(PAGE_IOVA, true), HMMGPU_DEV_BUS_ERROR);
 
-	assert_int_equal(dma_map(PAGE_IOVA, PAGE_BYTES, PAGE_OFFSET + PAGE_BYTES, READ_WRITE, ram_fd),
-			 0);
+	assert_int_equal(dma_map(PAGE_IOVA, PAGE_BYTES, PAGE_OFFSET + PAGE_BYTES, READ_WRITE,
+				 ram_fd), 0);
 	assert_int_equal(copy(PAGE_IOVA, false), HMMGPU_DEV_OK);
 	assert_int_equal(guest_ram[PAGE_OFFSET + PAGE_BYTES], 42);
 	assert_int_equal(dma_map(0, PAGE_BYTES, 0, READ_WRITE, -1), 0);
@@ -254,7 +254,8 @@ TEST(impossible_requests_get_errors)
 	assert_int_equal(request(DEVICE_SET_IRQS, &set, -1), EINVAL);
 	for (size_t i = 0; i < ARRAY_SIZE(reads); i++)
 		assert_int_equal(request(REGION_READ, &reads[i], -1), EINVAL);
-	assert_int_equal(dma_map(RINGS_IOVA + PAGE_BYTES, PAGE_BYTES, 0, READ_WRITE, ram_fd), EEXIST);
+	assert_int_equal(dma_map(RINGS_IOVA + PAGE_BYTES, PAGE_BYTES, 0, READ_WRITE, ram_fd),
+			 EEXIST);
 	assert_int_equal(dma_map(0, CLIENT_RAM, PAGE_BYTES, READ_WRITE, ram_fd), EINVAL);
 	assert_int_equal(dma_map(-PAGE_BYTES, 2 * PAGE_BYTES, 0, READ_WRITE, ram_fd), EINVAL);
 	assert_int_equal(dma_map(0, PAGE_BYTES, 0, READ_WRITE, vector), EINVAL);

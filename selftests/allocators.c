@@ -148,7 +148,7 @@ TEST_F(device, is_closed_to_the_cpu_to_hints_and_to_children)
 	EXPECT_EQ(-EINVAL, hmmgpu_advise(self->gpu, addr, SIZE, HMMGPU_ADVISE_SET_READ_MOSTLY, 0));
 	EXPECT_EQ(-EINVAL, hmmgpu_prefetch(stream, addr, SIZE, HMMGPU_HOST));
 	EXPECT_EQ(-EINVAL, hmmgpu_discard(stream, addr, SIZE));
-	EXPECT_EQ(-EFAULT, hmmgpu_register(self->gpu, addr, SIZE, 0));
+	EXPECT_EQ(-EINVAL, hmmgpu_register(self->gpu, addr, SIZE, 0));
 
 	child = child_start();
 	if (!child) {
@@ -166,7 +166,7 @@ TEST_F(device, follows_its_mapping)
 
 	gpu_write(self->gpu, addr, SIZE, PATTERN(1));
 	SYS(mprotect(addr, PAGE, PROT_READ));
-	EXPECT_TRUE(gpu_access_fails(self->gpu, HMMGPU_ACCESS_WRITE, addr, HMMGPU_FAIL_READ_ONLY));
+	ASSERT_TRUE(gpu_access_fails(self->gpu, HMMGPU_ACCESS_WRITE, addr, HMMGPU_FAIL_READ_ONLY));
 	reader = reader_start(self->gpu, addr, SIZE, PATTERN(1));
 	SYS(mremap(addr + SIZE / 2, SIZE / 2, SIZE / 2, MREMAP_MAYMOVE | MREMAP_FIXED, moved));
 	EXPECT_TRUE(stream_fails(reader.stream, HMMGPU_FAIL_UNMAPPED, HMMGPU_ACCESS_READ,

@@ -112,18 +112,21 @@ static void by_store_after_madv_free(struct hmmgpu *gpu, char *page)
 
 static void by_store_after_pageout(struct hmmgpu *gpu, char *page)
 {
-	SYS(madvise(page, PAGE, MADV_PAGEOUT));
+	page_out(page, PAGE);
 	gpu_checksum(gpu, page, PAGE);
 	by_store(gpu, page);
 }
 
 static void by_store_after_pinning(struct hmmgpu *gpu, char *page)
 {
-	MUST(hmmgpu_register(gpu, page, PAGE, 0));
+	/* A handle of its own, since unregistering waits for all of a handle's work */
+	struct hmmgpu *owner = gpu_open(0);
+
+	MUST(hmmgpu_register(owner, page, PAGE, 0));
 	gpu_checksum(gpu, page, PAGE);
 	by_store(gpu, page);
 	CHECK(gpu_reads(gpu, page, PAGE, PATTERN(2)));
-	MUST(hmmgpu_unregister(gpu, page));
+	MUST(hmmgpu_unregister(owner, page));
 }
 
 static void by_gpu(struct hmmgpu *gpu, char *page)

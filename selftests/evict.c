@@ -389,13 +389,12 @@ TEST_F(evict, vram_is_charged_to_its_owner_and_is_not_swapped)
 		buffer = map_pattern(size, PATTERN(1));
 		SYS(madvise(buffer, size / 2, MADV_DONTNEED));
 		gpu_fill(gpu, buffer, size, 1);
-		SYS(madvise(buffer, size, MADV_PAGEOUT));
+		page_out(buffer, size);
 		CHECK(pages_at(gpu, buffer, size, 0));
 		step_done(steps);
 		step_wait(steps, 2);
 		if (have_swap())
-			WAIT_FOR(!madvise(buffer, size, MADV_PAGEOUT) &&
-				 bytes_at(gpu, buffer, size, HMMGPU_NONE) > size / 2);
+			swap_out(buffer, size);
 		CHECK(gpu_reads_word(gpu, buffer, size, 1));
 		_exit(0);
 	}

@@ -158,7 +158,7 @@ TEST_F(anon, write_in_place_after_madv_free)
 	gpu_fill(self->gpu, buffer, SIZE, 1);
 	SYS(madvise(buffer, SIZE, MADV_FREE));
 	gpu_write(self->gpu, buffer, SIZE, PATTERN(2));
-	SYS(madvise(buffer, SIZE, MADV_PAGEOUT));
+	page_out(buffer, SIZE);
 	EXPECT_TRUE(cpu_reads(buffer, SIZE, PATTERN(2)));
 }
 
@@ -170,9 +170,7 @@ TEST_F(anon, write_in_vram_after_madv_free)
 	gpu_write(self->gpu, buffer, SIZE, PATTERN(2));
 	EXPECT_TRUE(pages_moved(self->gpu, buffer, SIZE));
 	gpu_prefetch(self->gpu, buffer, SIZE, HMMGPU_HOST);
-	/* The first call drains the per-CPU lists that hide new pages from the second. */
-	SYS(madvise(buffer, SIZE, MADV_PAGEOUT));
-	SYS(madvise(buffer, SIZE, MADV_PAGEOUT));
+	page_out(buffer, SIZE);
 	EXPECT_TRUE(cpu_reads(buffer, SIZE, PATTERN(2)));
 }
 
@@ -183,7 +181,7 @@ TEST_F(anon, madv_free_of_pages_in_vram)
 	gpu_fill(self->gpu, buffer, SIZE, 1);
 	SYS(madvise(buffer, SIZE, MADV_FREE));
 	gpu_write(self->gpu, buffer, SIZE, PATTERN(2));
-	SYS(madvise(buffer, SIZE, MADV_PAGEOUT));
+	page_out(buffer, SIZE);
 	EXPECT_TRUE(cpu_reads(buffer, SIZE, PATTERN(2)));
 }
 
@@ -195,8 +193,7 @@ TEST_F(anon, write_after_swap_in)
 	REQUIRE(have_swap(), "there is no swap");
 	keep_on_host(self->gpu, buffer, SIZE);
 	for (int turn = 1; turn < 4; turn++) {
-		WAIT_FOR(!madvise(buffer, SIZE, MADV_PAGEOUT) &&
-			 smaps_bytes(buffer, "Swap:") == SIZE);
+		swap_out(buffer, SIZE);
 		ASSERT_TRUE(pages_mapped_by(self->gpu, buffer, SIZE, 0));
 		ASSERT_TRUE(gpu_reads(self->gpu, buffer, SIZE, PATTERN(turn)));
 		gpu_write(self->gpu, buffer, SIZE, PATTERN(turn + 1));

@@ -46,8 +46,10 @@ HMMGPU_KERNEL void echo(const struct pointer_args *args)
 HMMGPU_KERNEL void count_for_ever(const struct pointer_args *args)
 {
 	for (uint64_t i = 1;; i++) {
-		__atomic_store_n((uint64_t *)args->pointer, i, __ATOMIC_RELEASE);
-		__atomic_store_n(args->result, i, __ATOMIC_RELEASE);
+		*(uint64_t *)args->pointer = i;
+		__atomic_thread_fence(__ATOMIC_SEQ_CST);
+		*args->result = i;
+		__atomic_thread_fence(__ATOMIC_SEQ_CST);
 	}
 }
 

@@ -224,14 +224,17 @@ static bool is_unevictable(const struct subject *it)
 	return it->kind->stay == HMMGPU_STAY_LOCKED || it->kind->stay == HMMGPU_STAY_HUGETLB;
 }
 
-static void page_out(const struct subject *it, int turn)
+static void reclaim(const struct subject *it, int turn)
 {
-	CHECK(!madvise(it->addr, it->size, MADV_PAGEOUT) || is_unevictable(it));
+	if (is_unevictable(it))
+		CHECK(madvise(it->addr, it->size, MADV_PAGEOUT) && errno == EINVAL);
+	else
+		page_out(it->addr, it->size);
 }
 
 static bool paged_out(const struct subject *it)
 {
-	page_out(it, 0);
+	reclaim(it, 0);
 	return bytes_at(it->gpu, it->addr, it->size, HMMGPU_NONE);
 }
 
@@ -240,7 +243,7 @@ EVENT(memory, swap_out)
 	uint64_t sum;
 
 	REQUIRE(have_swap(), "there is no swap");
-	ASSERT_TRUE(survives(it, page_out));
+	ASSERT_TRUE(survives(it, reclaim));
 	if (is_unevictable(it) || it->kind->stay == HMMGPU_STAY_PINNED)
 		return;
 

@@ -90,7 +90,7 @@ TEST_F(prefetch, reads_swapped_pages_in)
 	char *buffer = map_pattern(SIZE, PATTERN(1));
 
 	REQUIRE(have_swap(), "there is no swap");
-	WAIT_FOR(!madvise(buffer, SIZE, MADV_PAGEOUT) && smaps_bytes(buffer, "Swap:") == SIZE);
+	swap_out(buffer, SIZE);
 	gpu_prefetch(self->gpu, buffer, SIZE, 0);
 	EXPECT_TRUE(gpu_reads(self->gpu, buffer, SIZE, PATTERN(1)));
 	EXPECT_EQ(0, gpu_counters(self->gpu).gpu_faults);

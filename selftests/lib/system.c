@@ -205,6 +205,26 @@ bool have_swap(void)
 	return read_number("/proc/meminfo", "SwapFree:") > 0;
 }
 
+void page_out(void *addr, size_t size)
+{
+	int node = 0;
+
+	/* Moving no pages still drains every CPU's batch of pages that are not yet on the LRU. */
+	syscall(SYS_move_pages, 0, 0, NULL, &node, NULL, 0);
+	SYS(madvise(addr, size, MADV_PAGEOUT));
+}
+
+static bool try_swap_out(void *addr, size_t size)
+{
+	page_out(addr, size);
+	return smaps_bytes(addr, "Swap:") == size;
+}
+
+void swap_out(void *addr, size_t size)
+{
+	WAIT_FOR(try_swap_out(addr, size));
+}
+
 bool have_node(int node)
 {
 	char path[64];

@@ -270,7 +270,7 @@ FIXTURE_TEARDOWN(lifetime)
 
 TEST_F(lifetime, survives_changes_to_the_pages)
 {
-	page_out(self->buffer, SIZE);
+	try_page_out(self->buffer, SIZE);
 	ASSERT_TRUE(gpu_reads(self->gpu, self->buffer, SIZE, PATTERN(1)));
 	if (have_node(1))
 		move_to_node(self->buffer, SIZE, 1);

@@ -112,7 +112,7 @@ static void by_store_after_madv_free(struct hmmgpu *gpu, char *page)
 
 static void by_store_after_pageout(struct hmmgpu *gpu, char *page)
 {
-	page_out(page, PAGE);
+	try_page_out(page, PAGE);
 	gpu_checksum(gpu, page, PAGE);
 	by_store(gpu, page);
 }

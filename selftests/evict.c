@@ -389,7 +389,7 @@ TEST_F(evict, vram_is_charged_to_its_owner_and_is_not_swapped)
 		buffer = map_pattern(size, PATTERN(1));
 		SYS(madvise(buffer, size / 2, MADV_DONTNEED));
 		gpu_fill(gpu, buffer, size, 1);
-		page_out(buffer, size);
+		try_page_out(buffer, size);
 		CHECK(pages_at(gpu, buffer, size, 0));
 		step_done(steps);
 		step_wait(steps, 2);

@@ -118,7 +118,9 @@ TEST_F(fork, both_use_the_gpu)
 	gpu_add(gpu, self->buffer, SIZE, addend);
 	step_done(self->steps);
 	step_wait(self->steps, 4);
-	CHECK(pages_at(gpu, self->buffer, SIZE, gpu_home(gpu)));
+	/* While both were unsharing a page, each could have stopped the other from moving it. */
+	gpu_prefetch(gpu, self->buffer, SIZE, 0);
+	CHECK(pages_moved(gpu, self->buffer, SIZE));
 	CHECK(cpu_reads_plus(self->buffer, SIZE, PATTERN(1), addend));
 	if (!child)
 		_exit(0);

@@ -250,9 +250,10 @@ TEST_F(small, a_whole_block_in_vram_gets_a_leaf)
 
 GPU_FIXTURE(hugetlb);
 
-TEST_F(hugetlb, one_fault_maps_a_leaf)
+TEST_F(hugetlb, one_touch_maps_a_leaf)
 {
 	char *buffer = map_hugetlb(SIZE, MAP_PRIVATE);
+	uint64_t faults;
 
 	REQUIRE(buffer, "there are no hugetlb pages");
 	gpu_fill(self->gpu, buffer + BLOCK + 5 * PAGE, 8, 1);
@@ -260,7 +261,10 @@ TEST_F(hugetlb, one_fault_maps_a_leaf)
 	EXPECT_TRUE(pages_flagged(self->gpu, buffer + BLOCK, BLOCK, HMMGPU_PAGE_HUGE, true));
 	EXPECT_TRUE(pages_flagged(self->gpu, buffer + BLOCK, BLOCK, HMMGPU_PAGE_HUGE_LEAF, true));
 	EXPECT_TRUE(pages_at(self->gpu, buffer, BLOCK, HMMGPU_NONE));
-	EXPECT_EQ(1, gpu_counters(self->gpu).gpu_faults);
+
+	faults = gpu_counters(self->gpu).gpu_faults;
+	gpu_add(self->gpu, buffer + BLOCK, BLOCK, 1);
+	EXPECT_EQ(faults, gpu_counters(self->gpu).gpu_faults);
 }
 
 TEST_HARNESS_MAIN

@@ -158,7 +158,7 @@ TEST_F(anon, write_in_place_after_madv_free)
 	gpu_fill(self->gpu, buffer, SIZE, 1);
 	SYS(madvise(buffer, SIZE, MADV_FREE));
 	gpu_write(self->gpu, buffer, SIZE, PATTERN(2));
-	page_out(buffer, SIZE);
+	try_page_out(buffer, SIZE);
 	EXPECT_TRUE(cpu_reads(buffer, SIZE, PATTERN(2)));
 }
 
@@ -170,7 +170,7 @@ TEST_F(anon, write_in_vram_after_madv_free)
 	gpu_write(self->gpu, buffer, SIZE, PATTERN(2));
 	EXPECT_TRUE(pages_moved(self->gpu, buffer, SIZE));
 	gpu_prefetch(self->gpu, buffer, SIZE, HMMGPU_HOST);
-	page_out(buffer, SIZE);
+	try_page_out(buffer, SIZE);
 	EXPECT_TRUE(cpu_reads(buffer, SIZE, PATTERN(2)));
 }
 
@@ -181,7 +181,7 @@ TEST_F(anon, madv_free_of_pages_in_vram)
 	gpu_fill(self->gpu, buffer, SIZE, 1);
 	SYS(madvise(buffer, SIZE, MADV_FREE));
 	gpu_write(self->gpu, buffer, SIZE, PATTERN(2));
-	page_out(buffer, SIZE);
+	try_page_out(buffer, SIZE);
 	EXPECT_TRUE(cpu_reads(buffer, SIZE, PATTERN(2)));
 }
 

@@ -229,7 +229,7 @@ static void reclaim(const struct subject *it, int turn)
 	if (is_unevictable(it))
 		CHECK(madvise(it->addr, it->size, MADV_PAGEOUT) && errno == EINVAL);
 	else
-		page_out(it->addr, it->size);
+		try_page_out(it->addr, it->size);
 }
 
 static bool paged_out(const struct subject *it)

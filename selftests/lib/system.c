@@ -205,7 +205,7 @@ bool have_swap(void)
 	return read_number("/proc/meminfo", "SwapFree:") > 0;
 }
 
-void page_out(void *addr, size_t size)
+void try_page_out(void *addr, size_t size)
 {
 	int node = 0;
 
@@ -216,7 +216,7 @@ void page_out(void *addr, size_t size)
 
 static bool try_swap_out(void *addr, size_t size)
 {
-	page_out(addr, size);
+	try_page_out(addr, size);
 	return smaps_bytes(addr, "Swap:") == size;
 }
 

@@ -54,7 +54,7 @@ size_t smaps_bytes(const void *addr, const char *key);
 uint64_t page_frame(const void *addr);
 bool have_swap(void);
 /* MADV_PAGEOUT, which first makes sure that no CPU is hiding a page from it */
-void page_out(void *addr, size_t size);
+void try_page_out(void *addr, size_t size);
 /* Returns once the whole mapping is in swap. */
 void swap_out(void *addr, size_t size);
 bool have_node(int node);

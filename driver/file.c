@@ -5,7 +5,6 @@
 #include <linux/slab.h>
 
 #include <drm/drm_drv.h>
-#include <drm/drm_gem.h>
 
 #include "device.h"
 #include "event.h"
@@ -84,19 +83,6 @@ int hmmgpu_file_check(struct hmmgpu_file *file)
 	return context->space->mm == current->mm ? 0 : -EACCES;
 }
 
-static u64 buffer_bytes(struct drm_file *drm_file)
-{
-	struct drm_gem_object *gem;
-	u64 bytes = 0;
-	int handle;
-
-	spin_lock(&drm_file->table_lock);
-	idr_for_each_entry(&drm_file->object_idr, gem, handle)
-		bytes += gem->size;
-	spin_unlock(&drm_file->table_lock);
-	return bytes;
-}
-
 void hmmgpu_file_show_fdinfo(struct seq_file *out, struct file *filp)
 {
 	struct drm_file *drm_file = filp->private_data;
@@ -108,8 +94,8 @@ void hmmgpu_file_show_fdinfo(struct seq_file *out, struct file *filp)
 
 	if (context)
 		hmmgpu_vram_usage(&context->pagemap->vram, context->id, frames);
-	total = buffer_bytes(drm_file) / SZ_1K +
-		(frames[HMMGPU_FRAME_MIGRATED] + frames[HMMGPU_FRAME_COPY]) * kib;
+	total = (frames[HMMGPU_FRAME_MIGRATED] + frames[HMMGPU_FRAME_COPY] +
+		 frames[HMMGPU_FRAME_BUFFER]) * kib;
 
 	seq_printf(out, "drm-driver:\t%s\n", hmmgpu_drm_driver.name);
 	seq_printf(out, "drm-client-id:\t%llu\n", file->id);

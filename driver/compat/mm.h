@@ -9,6 +9,7 @@
 #include <linux/migrate.h>
 #include <linux/mm.h>
 #include <linux/rmap.h>
+#include <linux/swap.h>
 
 #ifndef HMMGPU_HAVE_PAGE_PGMAP
 static inline struct dev_pagemap *page_pgmap(const struct page *page)
@@ -63,6 +64,15 @@ static inline void hmmgpu_device_folio_init(struct page *page, struct dev_pagema
 #define migrate_device_pages(src, dst, n)	((void)(src))
 #define migrate_device_finalize(src, dst, n)	((void)(src))
 #endif
+
+static inline bool hmmgpu_is_device_entry(unsigned int swap_type)
+{
+#ifdef CONFIG_DEVICE_PRIVATE
+	return swap_type == SWP_DEVICE_READ || swap_type == SWP_DEVICE_WRITE;
+#else
+	return false;
+#endif
+}
 
 /* The older call fails on a large folio, or takes all of it. */
 #ifdef HMMGPU_HAVE_MAKE_DEVICE_EXCLUSIVE

@@ -43,6 +43,8 @@ struct hmmgpu_job {
  * @faults: What the device has reported.
  * @userfaults: Faults that wait for user space.
  * @ahead: The GPU's recent faults, under the mirror lock.
+ * @peer_ahead: Likewise, those on pages that another GPU was using. A sweep that
+ *	reaches such pages starts small again, since it may only want their edge.
  * @counters: By &enum drm_hmmgpu_counter.
  */
 struct hmmgpu_context {
@@ -66,6 +68,7 @@ struct hmmgpu_context {
 	struct hmmgpu_fault_queue faults;
 	struct hmmgpu_userfaults userfaults;
 	struct hmmgpu_read_ahead ahead;
+	struct hmmgpu_read_ahead peer_ahead;
 	atomic64_t counters[DRM_HMMGPU_COUNTERS];
 };
 

@@ -9,6 +9,7 @@
 #include "devmem.h"
 #include "evict.h"
 #include "migrate.h"
+#include "mirror.h"
 
 /* An allocation waits this long for frames that are on their way in or out. */
 #define STALL_TRIES	2000
@@ -19,7 +20,23 @@ static vm_fault_t devmem_fault(struct vm_fault *vmf)
 	return VM_FAULT_SIGBUS;
 }
 
+/* With no CPU page table entry to change, mprotect() raises no notifier event. */
+static int devmem_mprotect(struct vm_area_struct *vma, unsigned long start, unsigned long end,
+			   unsigned long flags)
+{
+	struct hmmgpu_space *space = hmmgpu_space_find(vma->vm_mm);
+
+	if (space) {
+		mutex_lock(&space->lock);
+		hmmgpu_mirror_drop_all(space, start, end, HMMGPU_DROP_ALL, HMMGPU_CAUSE_PROTECT);
+		mutex_unlock(&space->lock);
+		hmmgpu_space_put(space);
+	}
+	return 0;
+}
+
 static const struct vm_operations_struct devmem_vm_ops = {
+	.mprotect = devmem_mprotect,
 	.fault = devmem_fault,
 	.open = drm_gem_vm_open,
 	.close = drm_gem_vm_close,

@@ -72,6 +72,20 @@ static unsigned int merge_faults(struct hmmgpu_context *context, struct hmmgpu_f
 	return kept;
 }
 
+/* Does another GPU map the page in its own VRAM? */
+static bool is_used_by_peer(struct hmmgpu_context *context, unsigned long addr)
+{
+	struct hmmgpu_block *block = hmmgpu_block_find(context->space, addr);
+
+	for (int gpu = 0; gpu < DRM_HMMGPU_MAX_GPUS; gpu++) {
+		struct hmmgpu_entry entry = hmmgpu_mirror_entry(block, gpu, hmmgpu_page_index(addr));
+
+		if (gpu != context->gpu && entry.aperture == HMMGPU_APERTURE_LOCAL && !entry.copy)
+			return true;
+	}
+	return false;
+}
+
 /* Make the request for the first fault and those near it. Returns why that one fails. */
 static enum drm_hmmgpu_failure plan_request(struct hmmgpu_request *request, unsigned int count)
 {
@@ -105,7 +119,9 @@ static enum drm_hmmgpu_failure plan_request(struct hmmgpu_request *request, unsi
 	facts.costly = request->write && region.advice.read_mostly && hmmgpu_duplication_enabled();
 
 	mutex_lock(&space->lock);
-	hmmgpu_region_window(space, &facts, &context->ahead, &request->start, &request->end);
+	request->steals = is_used_by_peer(context, addr);
+	hmmgpu_region_window(space, &facts, request->steals ? &context->peer_ahead : &context->ahead,
+			     &request->start, &request->end);
 	mutex_unlock(&space->lock);
 	request->start = max(request->start, region.start);
 	request->end = min(request->end, region.end);

@@ -1,11 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Two looks at the CPU's page table that core mm does not export. Both hold the
+ * Looks at the CPU's page table that core mm does not export. All hold the
  * mmap lock, which keeps the upper levels of any VMA but a hugetlb one.
  */
 
+#include <linux/hmm.h>
 #include <linux/pgtable.h>
+#include <linux/swapops.h>
 
+#include "compat/mm.h"
 #include "pageset.h"
 #include "pgtable.h"
 
@@ -88,4 +91,46 @@ void hmmgpu_unlock_ptes(spinlock_t *lock)
 {
 	spin_unlock(lock);
 	rcu_read_unlock();
+}
+
+static unsigned long hidden_pfn(pte_t pte)
+{
+	swp_entry_t entry = __pte_to_swp_entry(pte);
+
+	if (pte_present(pte))
+		return pte_special(pte) && !is_zero_pfn(pte_pfn(pte)) ? 0 : pte_pfn(pte);
+	return !pte_none(pte) && hmmgpu_is_device_entry(__swp_type(entry)) ? __swp_offset(entry) : 0;
+}
+
+/*
+ * hmm_range_fault() does not report a page under PROT_NONE, or one that NUMA
+ * balancing has marked. Fill those of @pages, in the block at @base, into its
+ * answers. They hold for as long as the others do, but may not be mapped.
+ */
+void hmmgpu_find_inaccessible(struct vm_area_struct *vma, unsigned long base,
+			      const unsigned long *pages, unsigned long *hmm_pfns)
+{
+	unsigned long next, pfn;
+	spinlock_t *lock;
+	unsigned int i;
+	pmd_t *pmd, huge;
+	pte_t *ptes;
+
+	if (vma->vm_flags & (VM_HUGETLB | VM_SPECIAL))
+		return;
+
+	pmd = find_pmd(vma->vm_mm, base, &next);
+	huge = pmd ? READ_ONCE(*pmd) : __pmd(0);
+	ptes = hmmgpu_lock_ptes(vma, base, &lock);
+	for_each_page_in(i, pages) {
+		if (hmm_pfns[i] & HMM_PFN_VALID)
+			continue;
+		if (ptes)
+			pfn = hidden_pfn(ptep_get(&ptes[i]));
+		else
+			pfn = pmd_present(huge) && pmd_leaf(huge) ? pmd_pfn(huge) + i : 0;
+		if (pfn)
+			hmm_pfns[i] = pfn | HMM_PFN_VALID;
+	}
+	hmmgpu_unlock_ptes(lock);
 }

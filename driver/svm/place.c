@@ -112,7 +112,7 @@ static void survey(struct hmmgpu_span *span)
 	memset(span->found, 0, sizeof(span->found));
 	pageset_zero(span->read_only);
 	span->huge = false;
-	if (hmmgpu_span_snapshot(span, NULL, NULL))
+	if (pageset_empty(span->pages) || hmmgpu_span_snapshot(span, NULL, NULL))
 		return;
 
 	pageset_copy(known, span->pages);
@@ -300,6 +300,20 @@ static void reserve(struct hmmgpu_span *span, unsigned long *pages)
 	mutex_unlock(&span->to->space->lock);
 }
 
+/* Leave other GPUs the pages that would only have been read ahead. */
+static void spare_peers(struct hmmgpu_span *span)
+{
+	unsigned long *near = span->found[HMMGPU_FOUND_NEAR];
+	HMMGPU_PAGESET(spared);
+
+	if (!is_fault(span) || span->request->steals || span->insist || !span->to ||
+	    !pageset_andnot(spared, near, span->needed))
+		return;
+	pageset_andnot(near, near, spared);
+	pageset_andnot(span->pages, span->pages, spared);
+	pageset_andnot(span->write, span->write, spared);
+}
+
 /* Everything that may wait for other pages. It leaves a migration ready to begin. */
 static void prepare(struct hmmgpu_span *span)
 {
@@ -307,6 +321,7 @@ static void prepare(struct hmmgpu_span *span)
 	HMMGPU_PAGESET(pages);
 
 	survey(span);
+	spare_peers(span);
 	if (detour(span))
 		survey(span);
 

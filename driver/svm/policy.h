@@ -44,7 +44,7 @@ struct hmmgpu_read_ahead {
  * @heat_since: For each GPU, its clock when @heat began to count.
  * @heat: For each GPU, reports of remote traffic since then.
  * @faults: Faults in a row by the same side.
- * @cpu_faulted: Which side that is.
+ * @side: Which side that is: a GPU's index or DRM_HMMGPU_HOST.
  * @hold: Reports still to come before contended pages are let go.
  * @holds: How often they have been held.
  * @evictions: How often pages of the block were evicted.
@@ -56,7 +56,7 @@ struct hmmgpu_history {
 	u64 heat_since[DRM_HMMGPU_MAX_GPUS];
 	u8 heat[DRM_HMMGPU_MAX_GPUS];
 	u16 faults;
-	bool cpu_faulted;
+	s8 side;
 	u32 hold;
 	u8 holds;
 	u8 evictions;

@@ -56,12 +56,10 @@ static struct hmmgpu_sweep grow(const struct hmmgpu_sweep *last, struct hmmgpu_s
 
 static bool is_dense(const struct hmmgpu_fault_facts *facts, struct hmmgpu_history *history)
 {
-	bool cpu = facts->gpu == DRM_HMMGPU_HOST;
-
 	/* Sides that take turns are contending, however often they fault. */
-	if (history->cpu_faulted != cpu)
+	if (history->side != facts->gpu)
 		history->faults = 0;
-	history->cpu_faulted = cpu;
+	history->side = facts->gpu;
 	history->faults += facts->count;
 	if (history->faults < DENSE_FAULTS)
 		return false;

@@ -6,6 +6,7 @@
 
 #include "devmem.h"
 #include "mirror.h"
+#include "pgtable.h"
 #include "query.h"
 #include "region.h"
 #include "snapshot.h"
@@ -114,7 +115,7 @@ static void describe_page(struct page_query *query, unsigned int index)
 	holder = page ? hmmgpu_pagemap_of(page) : NULL;
 	if (holder) {
 		answer->location = holder->gpu;
-	} else if (page) {
+	} else if (page && !is_device_private_page(page)) {
 		answer->location = DRM_HMMGPU_HOST;
 		answer->node = page_to_nid(page);
 	}
@@ -144,6 +145,8 @@ static int describe_region(struct page_query *query)
 		mutex_lock(&space->lock);
 		if (err || !hmmgpu_snapshot_current(&query->snapshot, pages))
 			pageset_zero(pages);
+		hmmgpu_find_inaccessible(region->vma, query->block->start, pages,
+					 query->snapshot.pfns);
 		hmmgpu_policy_contended(&query->block->history, query->contended);
 		for_each_page_in(i, pages)
 			describe_page(query, i);

@@ -55,16 +55,13 @@ enum drm_hmmgpu_failure hmmgpu_region_refusal(const struct hmmgpu_region *region
 {
 	unsigned long flags = region->vma->vm_flags;
 
-	/* Its protection is the CPU's, which can never touch it. */
-	if (region->devmem)
-		return DRM_HMMGPU_FAIL_NONE;
-	if ((flags & (VM_IO | VM_PFNMAP)) || is_secret(region->vma))
+	if (((flags & (VM_IO | VM_PFNMAP)) && !region->devmem) || is_secret(region->vma))
 		return DRM_HMMGPU_FAIL_IO_MAPPING;
 	if (access == DRM_HMMGPU_ACCESS_FETCH && (flags & VM_EXEC))
 		return DRM_HMMGPU_FAIL_CPU_CODE;
 	if (!(flags & VM_READ))
 		return DRM_HMMGPU_FAIL_NO_ACCESS;
-	if (space->strict && !region->pinned && !region->advice.managed)
+	if (space->strict && !region->devmem && !region->pinned && !region->advice.managed)
 		return DRM_HMMGPU_FAIL_STRICT;
 	if ((BIT(access) & (HMMGPU_MAY_WRITE | HMMGPU_MAY_ATOMIC)) && !(flags & VM_WRITE))
 		return DRM_HMMGPU_FAIL_READ_ONLY;

@@ -147,7 +147,8 @@ static bool open_span(struct hmmgpu_span *span, const struct hmmgpu_request *req
 		skip_mapped(span, write);
 	else
 		pageset_copy(span->needed, span->pages);
-	if (write)
+	/* For a hugetlb page, hmm_range_fault() heeds only the first request. */
+	if (write || ((vma->vm_flags & VM_HUGETLB) && !pageset_empty(span->write)))
 		pageset_copy(span->write, span->pages);
 	if (pageset_empty(span->pages))
 		return false;

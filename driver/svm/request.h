@@ -30,6 +30,8 @@ struct hmmgpu_fault {
  * @location: For a prefetch.
  * @populate: Fault in what is not present.
  * @write: Writes are expected, so break copy-on-write in anonymous memory now.
+ * @steals: A fault is on a page that another GPU is using, so reading ahead may
+ *	take more of those.
  * @faults: The faults in the range, sorted by address.
  * @nr_faults: How many.
  * @cancelled: If not NULL, stop when this is set.
@@ -42,6 +44,7 @@ struct hmmgpu_request {
 	int location;
 	bool populate;
 	bool write;
+	bool steals;
 	struct hmmgpu_fault *faults;
 	unsigned int nr_faults;
 	const bool *cancelled;

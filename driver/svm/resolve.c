@@ -82,6 +82,18 @@ static void touch_frames(struct hmmgpu_span *span, struct hmmgpu_pagemap *holder
 	}
 }
 
+/* Mapping this host page now would leave it there for good, and nobody decided that. */
+static bool wants_placing_again(const struct hmmgpu_span *span, unsigned int index)
+{
+	/* The CPU took it back at once. A policy that counts this will end the contest. */
+	if (test_bit(index, span->arrived))
+		return !span->insist && hmmgpu_policy->pulled;
+
+	/* User space supplied it just too late to be placed. */
+	return span->to && test_bit(index, span->found[HMMGPU_FOUND_ABSENT]) &&
+	       userfaultfd_armed(span->region.vma);
+}
+
 /* The entry for @npages pages from @index, which are one page to the CPU; or none. */
 static struct hmmgpu_entry entry_for(struct hmmgpu_span *span, unsigned int index,
 				     unsigned int npages)
@@ -96,11 +108,7 @@ static struct hmmgpu_entry entry_for(struct hmmgpu_span *span, unsigned int inde
 
 	holder = hmmgpu_pagemap_of(hmm_pfn_to_page(hmm_pfn));
 	if (!holder) {
-		/*
-		 * The CPU took it back at once. Mapping it now would settle the
-		 * contention behind the policy's back, and for ever.
-		 */
-		if (test_bit(index, span->arrived) && !span->insist && hmmgpu_policy->pulled)
+		if (wants_placing_again(span, index))
 			return (struct hmmgpu_entry){};
 		return hmmgpu_make_entry(hmmgpu_system_page(hmmgpu_pfn_of(hmm_pfn)),
 					 hmmgpu_span_may(span, write, true));
@@ -247,6 +255,7 @@ static void resolve_devmem(struct hmmgpu_span *span)
 	struct hmmgpu_context *context = span->request->context;
 	const struct hmmgpu_region *region = &span->region;
 	struct hmmgpu_pagemap *holder = region->devmem->pagemap;
+	unsigned int may = hmmgpu_span_may(span, region->vma->vm_flags & VM_WRITE, false);
 	HMMGPU_PAGESET(pages);
 	unsigned int i;
 
@@ -254,10 +263,9 @@ static void resolve_devmem(struct hmmgpu_span *span)
 	for_each_page_in(i, pages) {
 		u32 frame = hmmgpu_devmem_frame(region->devmem, region->vma,
 						hmmgpu_page_address(span->block->start, i));
+		struct hmmgpu_hw_page page = hmmgpu_frame_page(context->pagemap, holder, frame);
 
-		span->entries[i] = hmmgpu_make_entry(hmmgpu_frame_page(context->pagemap, holder, frame),
-						     hmmgpu_span_may(span, true, false) |
-						     HMMGPU_MAY_FETCH);
+		span->entries[i] = hmmgpu_make_entry(page, may);
 	}
 
 	mutex_lock(&context->space->lock);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Finding the PCI device, and taking it in and out of service */
 
+#include <linux/iommu.h>
 #include <linux/module.h>
 
 #include "card.h"
@@ -76,7 +77,9 @@ static int card_setup_dma(struct device *dev)
 	dma = dma_map_page_attrs(dev, page, 0, PAGE_SIZE, DMA_TO_DEVICE, HMMGPU_DMA_ATTRS);
 	shared = !dma_mapping_error(dev, dma);
 	if (shared) {
-		shared = !dma_need_sync(dev, dma);
+		/* Behind an IOMMU, older kernels ask for syncs that do nothing. */
+		shared = !dma_need_sync(dev, dma) ||
+			 device_iommu_capable(dev, IOMMU_CAP_CACHE_COHERENCY);
 		dma_unmap_page_attrs(dev, dma, PAGE_SIZE, DMA_TO_DEVICE, HMMGPU_DMA_ATTRS);
 	}
 	__free_page(page);

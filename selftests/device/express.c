@@ -51,7 +51,7 @@ TEST(hung_device_is_reset)
 	WAIT_FOR(log_count(log, "back in service after a reset"));
 	next = gpu_open(0);
 	EXPECT_TRUE(gpu_works(next));
-	EXPECT_EQ(1UL, gpu_attribute(hung, HMMGPU_ATTR_LOST));
+	EXPECT_TRUE(gpu_is_gone(hung));
 	hmmgpu_close(next);
 	hmmgpu_close(hung);
 }

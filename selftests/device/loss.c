@@ -11,11 +11,6 @@ static void kill_simulator(const struct slot *slot)
 	vmctl("sim kill");
 }
 
-static void restart_simulator(const struct slot *slot)
-{
-	vmctl("sim restart");
-}
-
 static void rebind(const struct slot *slot)
 {
 	slot_unbind(slot);
@@ -70,6 +65,7 @@ FIXTURE(loss) {
 
 FIXTURE_VARIANT(loss) {
 	void (*strike)(const struct slot *slot);
+	/* NULL if it takes a new simulator */
 	void (*revive)(const struct slot *slot);
 	/* The device may be stopped in the middle of an access, and finish it later. */
 	bool may_write_late;
@@ -78,8 +74,8 @@ FIXTURE_VARIANT(loss) {
 FIXTURE_VARIANT_ADD(loss, frozen) { freeze, thaw };
 FIXTURE_VARIANT_ADD(loss, stopped) { stop_simulator, continue_simulator, true };
 FIXTURE_VARIANT_ADD(loss, pulled_out) { slot_cut_off, replace_card, true };
-/* Last, since QEMU cannot replace a vfio-user device. */
-FIXTURE_VARIANT_ADD(loss, killed) { kill_simulator, restart_simulator };
+/* Last, since not every QEMU can replace the simulator. */
+FIXTURE_VARIANT_ADD(loss, killed) { kill_simulator };
 
 FIXTURE_SETUP(loss)
 {
@@ -95,10 +91,12 @@ TEST_F(loss, under_load)
 {
 	struct scene *scene = &self->scene;
 	bool migrates = gpu_migrates(scene->gpu);
-	bool express = slot_is_express(&scene->slot);
 	int log = log_open();
 	struct hmmgpu *next;
 	uint64_t ticks;
+
+	REQUIRE(variant->strike != stop_simulator || !slot_is_express(&scene->slot),
+		"QEMU hangs up for good on a vfio-user server that is silent");
 
 	variant->strike(&scene->slot);
 	ASSERT_TRUE(setting_change(TIMEOUT_PARAMETER, SHORT_TIMEOUT_MS));
@@ -111,18 +109,18 @@ TEST_F(loss, under_load)
 
 	EXPECT_GT(smaps_bytes(scene->in_place, "Swap:"), SCENE_SIZE / 2);
 	EXPECT_TRUE(cpu_reads(scene->in_place, SCENE_SIZE, IN_PLACE));
-	EXPECT_EQ(1UL, gpu_attribute(scene->gpu, HMMGPU_ATTR_LOST));
+	EXPECT_TRUE(gpu_is_gone(scene->gpu));
 	EXPECT_EQ(1, log_count(log, "device lost"));
 	EXPECT_TRUE(load_finish(scene->load));
 	EXPECT_TRUE(migrates ? cpu_read_raises(scene->in_vram, SIGBUS) :
 			       cpu_reads_plus(scene->in_vram, SCENE_SIZE, IN_VRAM, ADDED));
 	WAIT_FOR(nobody_is_blocked());
 
-	if (variant->revive == restart_simulator && express)
-		return;
-
 	/* The lost pages are still mapped, and the old file still open. */
-	variant->revive(&scene->slot);
+	if (variant->revive)
+		variant->revive(&scene->slot);
+	else if (!vmctl_try("sim restart"))
+		return;
 	next = gpu_await();
 	EXPECT_TRUE(gpu_works(next));
 	EXPECT_TRUE(gpu_reads(next, scene->in_place, SCENE_SIZE, IN_PLACE));

@@ -7,11 +7,6 @@ static void bind_again(const struct slot *slot)
 	MUST(slot_bind(slot));
 }
 
-static void unplug(const struct slot *slot)
-{
-	vmctl("unplug 0");
-}
-
 static void plug(const struct slot *slot)
 {
 	vmctl("plug 0");
@@ -27,13 +22,14 @@ FIXTURE(removal) {
 };
 
 FIXTURE_VARIANT(removal) {
+	/* NULL if the host does it */
 	void (*take_away)(const struct slot *slot);
 	void (*put_back)(const struct slot *slot);
 	bool needs_pci;
 };
 
 FIXTURE_VARIANT_ADD(removal, unbind) { slot_unbind, bind_again };
-FIXTURE_VARIANT_ADD(removal, unplug) { unplug, plug, true };
+FIXTURE_VARIANT_ADD(removal, unplug) { NULL, plug, true };
 FIXTURE_VARIANT_ADD(removal, remove) { slot_remove, slot_rescan, true };
 FIXTURE_VARIANT_ADD(removal, reset) { reset, NULL, true };
 
@@ -50,15 +46,17 @@ FIXTURE_TEARDOWN(removal)
 TEST_F(removal, under_load)
 {
 	struct scene *scene = &self->scene;
+	int gpus = hmmgpu_device_count();
 	int log = log_open();
 	struct hmmgpu *next;
 	uint64_t ticks;
 
 	REQUIRE(!variant->needs_pci || slot_is_pci(&scene->slot), "the GPU is no PCI device");
-	REQUIRE(variant->take_away != unplug || !slot_is_express(&scene->slot),
-		"QEMU aborts when it deletes a vfio-user device");
 
-	variant->take_away(&scene->slot);
+	if (variant->take_away)
+		variant->take_away(&scene->slot);
+	else
+		REQUIRE(vmctl_try("unplug 0"), "this QEMU does not survive deleting the device");
 	ticks = *scene->ticks;
 
 	/* Look before touching: the pages must be home already. */
@@ -70,7 +68,7 @@ TEST_F(removal, under_load)
 	EXPECT_EQ(0, log_count(log, "device lost"));
 
 	if (variant->put_back) {
-		EXPECT_EQ(0, hmmgpu_device_count());
+		EXPECT_EQ(gpus - 1, hmmgpu_device_count());
 		variant->put_back(&scene->slot);
 	}
 	next = gpu_await();

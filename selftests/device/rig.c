@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "lib/check.h"
@@ -15,15 +16,26 @@
 #include "lib/system.h"
 #include "rig.h"
 
+/* An exit status of hmmgpu-vmctl */
+#define QEMU_CANNOT 4
+
 /* Without fork(), which would take away the GPU mappings that a test has set up */
-void vmctl(const char *request)
+bool vmctl_try(const char *request)
 {
 	char *const arguments[] = { "hmmgpu-vmctl", (char *)request, NULL };
 	pid_t child;
+	int status;
 
 	MUST(posix_spawnp(&child, arguments[0], NULL, NULL, arguments, environ));
-	if (!child_passed(child))
+	SYS(waitpid(child, &status, 0));
+	if (status && WEXITSTATUS(status) != QEMU_CANNOT)
 		die("hmmgpu-vmctl %s failed", request);
+	return !status;
+}
+
+void vmctl(const char *request)
+{
+	CHECK(vmctl_try(request));
 }
 
 static void resolve(char *result, size_t size, const char *path)
@@ -121,11 +133,22 @@ void slot_cut_off(const struct slot *slot)
 	close(fd);
 }
 
+bool gpu_is_gone(struct hmmgpu *gpu)
+{
+	uint64_t lost;
+	int err = hmmgpu_get_attribute(gpu, HMMGPU_ATTR_LOST, &lost);
+
+	if (err == -ENODEV)
+		return true;
+	MUST(err);
+	return lost;
+}
+
 static bool open_if_usable(struct hmmgpu **gpu)
 {
 	if (hmmgpu_open(0, HMMGPU_OPEN_QUIET, gpu))
 		return false;
-	if (!gpu_attribute(*gpu, HMMGPU_ATTR_LOST))
+	if (!gpu_is_gone(*gpu))
 		return true;
 	hmmgpu_close(*gpu);
 	return false;

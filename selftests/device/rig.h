@@ -18,6 +18,8 @@ struct slot {
 };
 
 void vmctl(const char *request);
+/* False if this QEMU cannot do it */
+bool vmctl_try(const char *request);
 
 struct slot slot_of(struct hmmgpu *gpu);
 /* The path of one of its files, valid until the next call */
@@ -35,6 +37,8 @@ struct hmmgpu_dev_regs *slot_registers(const struct slot *slot);
 /* Switch off its BARs behind the driver's back, as if the card had been pulled. */
 void slot_cut_off(const struct slot *slot);
 
+/* Whether it is lost, or has been removed as well */
+bool gpu_is_gone(struct hmmgpu *gpu);
 /* Open GPU 0, once there is one that is not lost. */
 struct hmmgpu *gpu_await(void);
 /* Whether it moves pages in, writes them and gives them back */

@@ -102,13 +102,19 @@ int hmmgpu_card_enable(struct hmmgpu_card *card)
 	return 0;
 }
 
+/* The order matters: nobody may reuse a page, or see work fail, any sooner. */
+static void give_up(struct hmmgpu_card *card, unsigned int ms)
+{
+	cut_off(card, ms);
+	hmmgpu_device_lost(&card->hw);
+	set_running(card, false);
+}
+
 void hmmgpu_card_disable(struct hmmgpu_card *card)
 {
 	mutex_lock(&card->loss_lock);
-	if (card->running) {
-		cut_off(card, READ_ONCE(timeout_ms));
-		set_running(card, false);
-	}
+	if (card->running)
+		give_up(card, READ_ONCE(timeout_ms));
 	mutex_unlock(&card->loss_lock);
 
 	cancel_delayed_work_sync(&card->watchdog.work);
@@ -120,10 +126,7 @@ void hmmgpu_card_lose(struct hmmgpu_card *card, const char *why)
 	mutex_lock(&card->loss_lock);
 	if (card->running) {
 		dev_err(card->hw.dev, "device lost: %s\n", why);
-		cut_off(card, LAST_WORD_MS);
-		hmmgpu_device_lost(&card->hw);
-		set_running(card, false);
-
+		give_up(card, LAST_WORD_MS);
 		if (card->pdev->devcap & PCI_EXP_DEVCAP_FLR)
 			queue_delayed_work(system_freezable_wq, &card->recovery, 0);
 	}

@@ -6,6 +6,7 @@
 
 #include <linux/hmm.h>
 #include <linux/pgtable.h>
+#include <linux/swap.h>
 #include <linux/swapops.h>
 
 #include "compat/mm.h"

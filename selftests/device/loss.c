@@ -69,13 +69,14 @@ FIXTURE_VARIANT(loss) {
 	void (*revive)(const struct slot *slot);
 	/* The device may be stopped in the middle of an access, and finish it later. */
 	bool may_write_late;
+	bool breaks_vfio_user;
 };
 
 FIXTURE_VARIANT_ADD(loss, frozen) { freeze, thaw };
-FIXTURE_VARIANT_ADD(loss, stopped) { stop_simulator, continue_simulator, true };
+FIXTURE_VARIANT_ADD(loss, stopped) { stop_simulator, continue_simulator, true, true };
 FIXTURE_VARIANT_ADD(loss, pulled_out) { slot_cut_off, replace_card, true };
 /* Last, since not every QEMU can replace the simulator. */
-FIXTURE_VARIANT_ADD(loss, killed) { kill_simulator };
+FIXTURE_VARIANT_ADD(loss, killed) { kill_simulator, .breaks_vfio_user = true };
 
 FIXTURE_SETUP(loss)
 {
@@ -95,8 +96,8 @@ TEST_F(loss, under_load)
 	struct hmmgpu *next;
 	uint64_t ticks;
 
-	REQUIRE(variant->strike != stop_simulator || !slot_is_express(&scene->slot),
-		"QEMU hangs up for good on a vfio-user server that is silent");
+	REQUIRE(!variant->breaks_vfio_user || !slot_is_express(&scene->slot),
+		"QEMU aborts, or hangs up for good, when a busy vfio-user server dies or stops");
 
 	variant->strike(&scene->slot);
 	ASSERT_TRUE(setting_change(TIMEOUT_PARAMETER, SHORT_TIMEOUT_MS));

@@ -63,6 +63,13 @@ def kvm_usable() -> bool:
         bool(re.search(r"^flags.*\b(vmx|svm)\b", Path("/proc/cpuinfo").read_text(), re.M))
 
 
+def _host_tsc_khz() -> int | None:
+    """An emulated TSC is the host's, and a guest that is preempted while calibrating it gets a
+    clock that is wrong many times over. On x86, BogoMIPS are twice the TSC's rate in MHz."""
+    found = re.search(r"^bogomips\s*: ([\d.]+)", Path("/proc/cpuinfo").read_text(), re.M)
+    return round(float(found[1]) * 500) if found and os.uname().machine == "x86_64" else None
+
+
 def _escape(path: Path) -> str:
     return str(path).replace(",", ",,")
 
@@ -84,6 +91,8 @@ def _kernel_parameters(options: Options, kernel: Kernel, kvm: bool) -> str:
         # An emulated processor can be held up for long by the host's other work.
         parameters += ["tsc=reliable", "lpj=10000000", "rcupdate.rcu_cpu_stall_timeout=120",
                        "watchdog_thresh=60"]
+        if khz := _host_tsc_khz():
+            parameters.append(f"tsc_early_khz={khz}")
     if options.iommu:
         parameters += ["intel_iommu=on", "iommu.strict=1", "iommu.passthrough=0"]
     if kernel.has("DEBUG_KMEMLEAK"):

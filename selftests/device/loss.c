@@ -17,13 +17,13 @@ static void rebind(const struct slot *slot)
 	MUST(slot_bind(slot));
 }
 
-static void freeze(const struct slot *slot)
+static void hold_still(const struct slot *slot)
 {
 	vmctl("sim send freeze all");
 }
 
 /* The endpoint has a reset, with which the driver has recovered it by itself. */
-static void thaw(const struct slot *slot)
+static void let_go(const struct slot *slot)
 {
 	if (slot_is_express(slot))
 		return;
@@ -72,7 +72,7 @@ FIXTURE_VARIANT(loss) {
 	bool breaks_vfio_user;
 };
 
-FIXTURE_VARIANT_ADD(loss, frozen) { freeze, thaw };
+FIXTURE_VARIANT_ADD(loss, frozen) { hold_still, let_go };
 FIXTURE_VARIANT_ADD(loss, stopped) { stop_simulator, continue_simulator, true, true };
 FIXTURE_VARIANT_ADD(loss, pulled_out) { slot_cut_off, replace_card, true };
 /* Last, since not every QEMU can replace the simulator. */

@@ -7,7 +7,7 @@ static void bind_again(const struct slot *slot)
 	MUST(slot_bind(slot));
 }
 
-static void plug(const struct slot *slot)
+static void insert(const struct slot *slot)
 {
 	vmctl("plug 0");
 }
@@ -29,7 +29,7 @@ FIXTURE_VARIANT(removal) {
 };
 
 FIXTURE_VARIANT_ADD(removal, unbind) { slot_unbind, bind_again };
-FIXTURE_VARIANT_ADD(removal, unplug) { NULL, plug, true };
+FIXTURE_VARIANT_ADD(removal, unplug) { NULL, insert, true };
 FIXTURE_VARIANT_ADD(removal, remove) { slot_remove, slot_rescan, true };
 FIXTURE_VARIANT_ADD(removal, reset) { reset, NULL, true };
 

@@ -22,7 +22,7 @@ struct scene {
 	char *in_place;
 	/* Counts up in @ticks for ever */
 	struct hmmgpu_stream *endless;
-	_Atomic uint64_t *ticks;
+	atomic_ulong *ticks;
 };
 
 static inline void scene_wait_for_tick(const struct scene *scene)

@@ -44,7 +44,7 @@ TEST(hung_device_is_reset)
 	REQUIRE(is_express(hung), NOT_EXPRESS);
 	stream = blocked_stream(hung);
 	vmctl("sim send freeze all");
-	ASSERT_TRUE(setting_change(TIMEOUT_PARAMETER, 500));
+	ASSERT_TRUE(setting_change(TIMEOUT_PARAMETER, SHORT_TIMEOUT_MS));
 	EXPECT_EQ(-ENODEV, hmmgpu_stream_wait(stream, PATIENCE));
 	ASSERT_TRUE(setting_change(TIMEOUT_PARAMETER, DEFAULT_TIMEOUT_MS));
 

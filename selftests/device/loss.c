@@ -2,33 +2,15 @@
 /* A device that dies under load hangs nobody, and what it held is never replaced by zeros. */
 #include "scene.h"
 
-/* Used only once the device is dead, so that a slow host cannot cause a loss of its own. */
-#define SHORT_TIMEOUT_MS 500
-
 static void kill_simulator(const struct slot *slot)
 {
 	vmctl("expect sim-death");
 	vmctl("sim kill");
 }
 
-static void rebind(const struct slot *slot)
-{
-	slot_unbind(slot);
-	MUST(slot_bind(slot));
-}
-
 static void hold_still(const struct slot *slot)
 {
 	vmctl("sim send freeze all");
-}
-
-/* The endpoint has a reset, with which the driver has recovered it by itself. */
-static void let_go(const struct slot *slot)
-{
-	if (slot_is_express(slot))
-		return;
-	vmctl("sim send thaw all");
-	rebind(slot);
 }
 
 static void stop_simulator(const struct slot *slot)
@@ -39,7 +21,7 @@ static void stop_simulator(const struct slot *slot)
 static void continue_simulator(const struct slot *slot)
 {
 	vmctl("sim cont");
-	rebind(slot);
+	slot_rebind(slot);
 }
 
 static void replace_card(const struct slot *slot)
@@ -72,7 +54,7 @@ FIXTURE_VARIANT(loss) {
 	bool breaks_vfio_user;
 };
 
-FIXTURE_VARIANT_ADD(loss, frozen) { hold_still, let_go };
+FIXTURE_VARIANT_ADD(loss, frozen) { hold_still, slot_thaw };
 FIXTURE_VARIANT_ADD(loss, stopped) { stop_simulator, continue_simulator, true, true };
 FIXTURE_VARIANT_ADD(loss, pulled_out) { slot_cut_off, replace_card, true };
 /* Last, since not every QEMU can replace the simulator. */

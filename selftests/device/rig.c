@@ -104,6 +104,21 @@ int slot_bind(const struct slot *slot)
 	return write_text(join(slot->driver, "bind"), slot->name) ? 0 : -errno;
 }
 
+void slot_rebind(const struct slot *slot)
+{
+	slot_unbind(slot);
+	MUST(slot_bind(slot));
+}
+
+/* The endpoint has a reset, with which the driver recovers it by itself. */
+void slot_thaw(const struct slot *slot)
+{
+	if (slot_is_express(slot))
+		return;
+	vmctl("sim send thaw all");
+	slot_rebind(slot);
+}
+
 void slot_remove(const struct slot *slot)
 {
 	CHECK(write_text(slot_file(slot, "remove"), "1"));

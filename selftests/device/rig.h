@@ -9,6 +9,8 @@
 
 #define TIMEOUT_PARAMETER	"/sys/module/hmmgpu/parameters/timeout_ms"
 #define DEFAULT_TIMEOUT_MS	10000
+/* Used only once the device is dead, so that a slow host cannot cause a loss of its own. */
+#define SHORT_TIMEOUT_MS	500
 
 /* A device in sysfs, which outlives its GPU */
 struct slot {
@@ -29,6 +31,9 @@ bool slot_is_express(const struct slot *slot);
 void slot_unbind(const struct slot *slot);
 /* Returns 0 or a negative errno. */
 int slot_bind(const struct slot *slot);
+void slot_rebind(const struct slot *slot);
+/* Bring back a device that was lost while frozen. */
+void slot_thaw(const struct slot *slot);
 /* Make the kernel forget a PCI function, and find it again. */
 void slot_remove(const struct slot *slot);
 void slot_rescan(const struct slot *slot);

@@ -57,4 +57,30 @@ TEST_F(sleep, under_load)
 	EXPECT_TRUE(gpu_reads(scene->gpu, scene->in_place, SCENE_SIZE, IN_PLACE));
 }
 
+/* The device is found dead while its driver suspends it, with every task frozen. */
+TEST(lost_on_the_way)
+{
+	struct hmmgpu *gpu = gpu_await(), *next;
+	struct slot slot = slot_of(gpu);
+	int log = log_open();
+
+	REQUIRE(slot_is_pci(&slot), "the GPU is no PCI device");
+	REQUIRE(write_text("/sys/power/pm_test", "platform"), "the kernel lacks PM_DEBUG");
+	ASSERT_TRUE(setting_change("/sys/module/suspend/parameters/pm_test_delay", 0));
+
+	vmctl("sim send freeze all");
+	ASSERT_TRUE(setting_change(TIMEOUT_PARAMETER, SHORT_TIMEOUT_MS));
+	EXPECT_TRUE(write_text("/sys/power/state", "freeze"));
+	ASSERT_TRUE(setting_change(TIMEOUT_PARAMETER, DEFAULT_TIMEOUT_MS));
+	ASSERT_TRUE(write_text("/sys/power/pm_test", "none"));
+	EXPECT_TRUE(gpu_is_gone(gpu));
+	EXPECT_EQ(1, log_count(log, "device lost"));
+
+	slot_thaw(&slot);
+	next = gpu_await();
+	EXPECT_TRUE(gpu_works(next));
+	hmmgpu_close(next);
+	hmmgpu_close(gpu);
+}
+
 TEST_HARNESS_MAIN

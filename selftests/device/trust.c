@@ -87,8 +87,7 @@ TEST_F(rings, lose_the_device)
 	EXPECT_EQ(1, log_count(log, variant->complaint));
 	hmmgpu_close(gpu);
 
-	slot_unbind(&slot);
-	ASSERT_EQ(0, slot_bind(&slot));
+	slot_rebind(&slot);
 	gpu = gpu_await();
 	EXPECT_TRUE(gpu_works(gpu));
 	hmmgpu_close(gpu);

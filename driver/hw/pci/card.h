@@ -6,6 +6,7 @@
 #include <linux/interrupt.h>
 #include <linux/io.h>
 #include <linux/mutex.h>
+#include <linux/notifier.h>
 #include <linux/pci.h>
 #include <linux/spinlock.h>
 #include <linux/wait.h>
@@ -169,6 +170,8 @@ struct hmmgpu_watchdog {
  * @fault_drops: The register, as last seen.
  * @watchdog: Finds dropped interrupts and silence.
  * @recovery: Resets it after a loss.
+ * @sleep_notifier: Sets @suspending.
+ * @suspending: Tasks may be frozen, so @recovery must wait.
  */
 struct hmmgpu_card {
 	struct hmmgpu_hw hw;
@@ -195,6 +198,8 @@ struct hmmgpu_card {
 
 	struct hmmgpu_watchdog watchdog;
 	struct delayed_work recovery;
+	struct notifier_block sleep_notifier;
+	bool suspending;
 };
 
 static inline struct hmmgpu_card *to_card(struct hmmgpu_hw *hw)
@@ -246,6 +251,10 @@ bool hmmgpu_card_check(struct hmmgpu_card *card);
 void hmmgpu_card_lose(struct hmmgpu_card *card, const char *why);
 void hmmgpu_card_complain(struct hmmgpu_card *card, const char *why);
 void hmmgpu_card_watch(struct hmmgpu_card *card);
+
+/* recovery.c */
+int hmmgpu_card_recovery_init(struct hmmgpu_card *card);
+void hmmgpu_card_recover(struct hmmgpu_card *card);
 
 /* admin.c */
 int hmmgpu_admin_send(struct hmmgpu_card *card, const struct hmmgpu_dev_admin *command);

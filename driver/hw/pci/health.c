@@ -18,7 +18,6 @@
 /* How long a device that is already given up may take to confirm that it has stopped */
 #define LAST_WORD_MS		500
 #define MAX_INTERVAL		(HZ / 10)
-#define RECOVERY_RETRY		(HZ / 10)
 
 static unsigned int timeout_ms = 10000;
 
@@ -127,8 +126,7 @@ void hmmgpu_card_lose(struct hmmgpu_card *card, const char *why)
 	if (card->running) {
 		dev_err(card->hw.dev, "device lost: %s\n", why);
 		give_up(card, LAST_WORD_MS);
-		if (card->pdev->devcap & PCI_EXP_DEVCAP_FLR)
-			queue_delayed_work(system_freezable_wq, &card->recovery, 0);
+		hmmgpu_card_recover(card);
 	}
 	mutex_unlock(&card->loss_lock);
 }
@@ -215,35 +213,16 @@ static void watchdog_work(struct work_struct *work)
 		hmmgpu_card_watch(card);
 }
 
-/* The PCI core calls back to remove the device before the reset, and to add it after. */
-static void recovery_work(struct work_struct *work)
-{
-	struct hmmgpu_card *card = container_of(work, struct hmmgpu_card, recovery.work);
-	int err;
-
-	if (READ_ONCE(card->running) || !pci_device_is_present(card->pdev))
-		return;
-
-	/* Unbinding waits for this work under the device lock. */
-	err = pci_try_reset_function(card->pdev);
-	if (err == -EAGAIN)
-		queue_delayed_work(system_freezable_wq, &card->recovery, RECOVERY_RETRY);
-	else if (err)
-		dev_err(card->hw.dev, "the reset failed: %pe\n", ERR_PTR(err));
-}
-
 static void health_fini(void *data)
 {
 	struct hmmgpu_card *card = data;
 
-	cancel_delayed_work_sync(&card->recovery);
 	destroy_workqueue(card->watchdog.queue);
 }
 
 int hmmgpu_card_health_init(struct hmmgpu_card *card)
 {
 	mutex_init(&card->loss_lock);
-	INIT_DELAYED_WORK(&card->recovery, recovery_work);
 	INIT_DELAYED_WORK(&card->watchdog.work, watchdog_work);
 
 	card->watchdog.queue = alloc_ordered_workqueue("hmmgpu-watchdog", WQ_MEM_RECLAIM);

@@ -170,7 +170,8 @@ static int card_probe(struct pci_dev *pdev, const struct pci_device_id *id)
 	if (err)
 		return err;
 
-	err = hmmgpu_card_health_init(card) ?: card_setup_interrupts(card);
+	err = hmmgpu_card_health_init(card) ?: hmmgpu_card_recovery_init(card) ?:
+	      card_setup_interrupts(card);
 	if (err)
 		return err;
 

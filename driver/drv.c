@@ -16,6 +16,7 @@
 #include "file.h"
 #include "ioctl.h"
 #include "stream.h"
+#include "svm/exit.h"
 #include "svm/svm.h"
 
 static int hmmgpu_mmap(struct file *filp, struct vm_area_struct *vma)
@@ -25,9 +26,20 @@ static int hmmgpu_mmap(struct file *filp, struct vm_area_struct *vma)
 	return hmmgpu_file_check(drm_file->driver_priv) ?: drm_gem_mmap(filp, vma);
 }
 
+static int hmmgpu_flush(struct file *filp, fl_owner_t owner)
+{
+	struct drm_file *drm_file = filp->private_data;
+	struct hmmgpu_context *context = hmmgpu_file_context(drm_file->driver_priv);
+
+	if (context)
+		hmmgpu_space_stop_if_left(context->space);
+	return 0;
+}
+
 static const struct file_operations hmmgpu_fops = {
 	.owner = THIS_MODULE,
 	.open = drm_open,
+	.flush = hmmgpu_flush,
 	.release = drm_release,
 	.unlocked_ioctl = hmmgpu_ioctl,
 	.mmap = hmmgpu_mmap,

@@ -6,6 +6,7 @@
 
 #include "block.h"
 #include "context.h"
+#include "exit.h"
 #include "pin.h"
 #include "space.h"
 #include "svm.h"
@@ -24,11 +25,7 @@ static void stop_contexts(struct work_struct *work)
 {
 	struct hmmgpu_space *space = container_of(work, struct hmmgpu_space, exit_work);
 
-	mutex_lock(&space->setup_lock);
-	for (int gpu = 0; gpu < DRM_HMMGPU_MAX_GPUS; gpu++)
-		if (space->contexts[gpu])
-			hmmgpu_context_stop(space->contexts[gpu]);
-	mutex_unlock(&space->setup_lock);
+	hmmgpu_space_stop(space);
 	hmmgpu_space_put(space);
 }
 

@@ -2,6 +2,7 @@
 
 #include <linux/sched/mm.h>
 
+#include "exit.h"
 #include "policy.h"
 #include "space.h"
 #include "svm.h"
@@ -45,11 +46,14 @@ int hmmgpu_svm_init(void)
 		destroy_workqueue(hmmgpu_fault_wq);
 		return -ENOMEM;
 	}
+
+	hmmgpu_oom_init();
 	return 0;
 }
 
 void hmmgpu_svm_exit(void)
 {
+	hmmgpu_oom_exit();
 	drain_workqueue(hmmgpu_cleanup_wq);
 	destroy_workqueue(hmmgpu_fault_wq);
 	destroy_workqueue(hmmgpu_cleanup_wq);

@@ -1,0 +1,85 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * A process's end. A worker that serves it holds its mm, whose mappings of device
+ * memory hold its files. So neither the mm's release nor a file's need ever come,
+ * least of all while that worker waits for the memory that the mm would free.
+ */
+
+#include <linux/oom.h>
+
+#include "compat/oom.h"
+#include "context.h"
+#include "exit.h"
+#include "mirror.h"
+
+/* The OOM reaper cannot free what a GPU maps. */
+static void unmap_everything(struct hmmgpu_space *space)
+{
+	mutex_lock(&space->lock);
+	hmmgpu_mirror_drop_all(space, 0, TASK_SIZE_MAX, HMMGPU_DROP_ALL, HMMGPU_CAUSE_CLOSE);
+	mutex_unlock(&space->lock);
+}
+
+/* End the space's work on every GPU, and wait for its workers. */
+void hmmgpu_space_stop(struct hmmgpu_space *space)
+{
+	mutex_lock(&space->setup_lock);
+	for (int gpu = 0; gpu < DRM_HMMGPU_MAX_GPUS; gpu++)
+		if (space->contexts[gpu])
+			hmmgpu_context_stop(space->contexts[gpu]);
+	mutex_unlock(&space->setup_lock);
+}
+
+/* Is the caller the space's process, and has all of that exited or called exec? */
+static bool has_left(struct hmmgpu_space *space)
+{
+	if (space->tgid != current->tgid || space->mm == current->mm)
+		return false;
+	return current->mm || !atomic_read(&current->signal->live);
+}
+
+/* Take the mm back from the workers, so that it is gone by the time the process is. */
+void hmmgpu_space_stop_if_left(struct hmmgpu_space *space)
+{
+	if (!has_left(space) || !mmget_not_zero(space->mm))
+		return;
+	unmap_everything(space);
+	hmmgpu_space_stop(space);
+	mmput(space->mm);
+}
+
+/*
+ * The OOM killer waits for a victim's memory only while the task exists, and then
+ * kills the next. A worker can hold the mm for longer, so make it wait for the
+ * reaper, which always ends by setting MMF_OOM_SKIP.
+ */
+static int await_victims(struct notifier_block *notifier, unsigned long unused, void *data)
+{
+	struct hmmgpu_context *context;
+	unsigned long *freed = data;
+	unsigned long id;
+
+	for_each_context(context, id) {
+		struct mm_struct *mm = context->space->mm;
+
+		if (mm_flags_test(MMF_OOM_REAP_QUEUED, mm) && !mm_flags_test(MMF_OOM_SKIP, mm)) {
+			unmap_everything(context->space);
+			++*freed;
+		}
+	}
+	return NOTIFY_OK;
+}
+
+static struct notifier_block oom_notifier = {
+	.notifier_call = await_victims,
+};
+
+void hmmgpu_oom_init(void)
+{
+	register_oom_notifier(&oom_notifier);
+}
+
+void hmmgpu_oom_exit(void)
+{
+	unregister_oom_notifier(&oom_notifier);
+}

@@ -35,6 +35,11 @@ size_t vram_size(struct hmmgpu *gpu)
 	return gpu_attribute(gpu, HMMGPU_ATTR_VRAM_TOTAL);
 }
 
+void leave_vram(struct hmmgpu *gpu, size_t size)
+{
+	gpu_alloc(gpu, HMMGPU_MEMORY_DEVICE, vram_size(gpu) - size);
+}
+
 void await_empty_vram(void)
 {
 	for (int i = 0; i < hmmgpu_device_count(); i++) {

@@ -7,6 +7,8 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
+#include "device/rig.h"
+
 #define COUNT_OF(array)		(sizeof(array) / sizeof(*(array)))
 
 /* The number in the environment variable HMMGPU_@name */
@@ -15,6 +17,8 @@ uint64_t option(const char *name, uint64_t otherwise);
 uint64_t seed_for(uint64_t seed, uint64_t index);
 
 size_t vram_size(struct hmmgpu *gpu);
+/* Fill all but @size bytes of VRAM with device memory. */
+void leave_vram(struct hmmgpu *gpu, size_t size);
 /* Returns once no GPU has any VRAM in use. */
 void await_empty_vram(void);
 /* A new file of the GPU's render node, not attached */

@@ -77,7 +77,11 @@ TEST_F(alloc, free_waits_for_queued_work)
 {
 	struct hmmgpu_stream *stream = gpu_stream(self->gpu);
 	const struct hmmgpu_op add = {
-		.type = HMMGPU_OP_ATOMIC_ADD, .repeat = 499, .dst = self->addr, .size = SIZE, .value = 1,
+		.type = HMMGPU_OP_ATOMIC_ADD,
+		.repeat = 499,
+		.dst = self->addr,
+		.size = SIZE,
+		.value = 1,
 	};
 	uint64_t sum = 0;
 
@@ -198,7 +202,7 @@ static long pinned_bytes(void)
 TEST_F(pinned, is_used_in_place_without_faults)
 {
 	char *in_vram = map_pattern(SIZE, PATTERN(1)), *untouched = map_anon(SIZE);
-	char *addrs[] = { gpu_alloc(self->gpu, HMMGPU_MEMORY_PINNED, SIZE), untouched, in_vram };
+	void *addrs[] = { gpu_alloc(self->gpu, HMMGPU_MEMORY_PINNED, SIZE), untouched, in_vram };
 
 	gpu_prefetch(self->gpu, in_vram, SIZE, 0);
 	MUST(hmmgpu_register(self->gpu, in_vram, SIZE, 0));

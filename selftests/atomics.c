@@ -255,7 +255,8 @@ FIXTURE_TEARDOWN(exclusive)
 	hmmgpu_close(self->gpu);
 }
 
-#define REQUIRE_GRANTS(self) REQUIRE((self)->buffer, "the GPU needs, or can get, no exclusive pages")
+#define REQUIRE_GRANTS(self) \
+	REQUIRE((self)->buffer, "the GPU needs, or can get, no exclusive pages")
 
 TEST_F(exclusive, a_cpu_access_takes_the_page_back)
 {

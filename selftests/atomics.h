@@ -37,9 +37,9 @@ struct hammer_args {
 	__typeof__(*(object)) old, new;							\
 											\
 	__atomic_load(object, &old, ORDER);						\
-	do										\
+	do {										\
 		new = (expression);							\
-	while (!__atomic_compare_exchange(object, &old, &new, false, ORDER, ORDER));	\
+	} while (!__atomic_compare_exchange(object, &old, &new, false, ORDER, ORDER));	\
 	old;										\
 })
 #define hmmgpu_atomic_min(object, value)  update(object, (value) < old ? (value) : old)

@@ -66,7 +66,7 @@ TEST_F(bad_access, prot_none)
 TEST_F(bad_access, read_only)
 {
 	int fd = file_create(scratch_dir(), SIZE, PATTERN(2));
-	char *buffers[] = {
+	void *buffers[] = {
 		map_pattern(SIZE, PATTERN(2)),
 		map_guarded(SIZE, PROT_READ, MAP_SHARED, fd),
 		map_guarded(SIZE, PROT_READ, MAP_PRIVATE, fd),
@@ -76,9 +76,9 @@ TEST_F(bad_access, read_only)
 	for (size_t i = 0; i < ARRAY_SIZE(buffers); i++) {
 		/* Before the GPU has a read-only mapping, and after */
 		for (int pass = 0; pass < 2; pass++) {
-			if (variant->access != HMMGPU_ACCESS_READ) {
-				EXPECT_FAILURE(buffers[i] + 16, HMMGPU_FAIL_READ_ONLY);
-			}
+			EXPECT_TRUE(variant->access == HMMGPU_ACCESS_READ ||
+				    gpu_access_fails(self->gpu, variant->access, buffers[i] + 16,
+						     HMMGPU_FAIL_READ_ONLY));
 			EXPECT_TRUE(gpu_reads(self->gpu, buffers[i], SIZE, PATTERN(2)));
 		}
 	}
@@ -132,10 +132,11 @@ TEST_F(bad_access, kernel_address)
 TEST_F(bad_access, missing_page_of_a_user_mode_userfaultfd)
 {
 	char *buffer = map_anon(SIZE);
+	int fd;
 
 	cpu_write(buffer, PAGE, PATTERN(2));
-	REQUIRE(userfault_register(buffer, SIZE, UFFD_USER_MODE_ONLY, UFFDIO_REGISTER_MODE_MISSING) >= 0,
-		"userfaultfd is not available");
+	fd = userfault_register(buffer, SIZE, UFFD_USER_MODE_ONLY, UFFDIO_REGISTER_MODE_MISSING);
+	REQUIRE(fd >= 0, "userfaultfd is not available");
 	EXPECT_FAILURE(buffer + PAGE, HMMGPU_FAIL_USERFAULT);
 	EXPECT_TRUE(gpu_reads(self->gpu, buffer, PAGE, PATTERN(2)));
 	EXPECT_TRUE(pages_at(self->gpu, buffer + PAGE, SIZE - PAGE, HMMGPU_NONE));

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Read-mostly memory is read at home by everyone, and any write leaves one correct copy. */
 #include <linux/futex.h>
+#include <sys/prctl.h>
 #include <sys/ptrace.h>
 #include <sys/syscall.h>
 #include <sys/uio.h>
@@ -60,12 +61,40 @@ static void by_proc_mem(struct hmmgpu *gpu, char *page)
 	CHECK(pwrite(fd, map_pattern(PAGE, PATTERN(2)), PAGE, (uintptr_t)page) == PAGE);
 }
 
-static void by_forced_write(struct hmmgpu *gpu, char *page)
+static void poke_parent(char *page)
+{
+	pid_t parent = getppid();
+
+	SYS(ptrace(PTRACE_SEIZE, parent, NULL, NULL));
+	SYS(ptrace(PTRACE_INTERRUPT, parent, NULL, NULL));
+	SYS(waitpid(parent, NULL, 0));
+	for (size_t i = 0; i < PAGE / 8; i++)
+		SYS(ptrace(PTRACE_POKEDATA, parent, page + 8 * i, pattern_word(PATTERN(2), i)));
+	SYS(ptrace(PTRACE_DETACH, parent, NULL, NULL));
+}
+
+static void by_debugger(struct hmmgpu *gpu, char *page)
+{
+	pid_t child;
+
+	/* Sharing the page with the debugger would force a copy whatever the driver did. */
+	SYS(madvise(page, PAGE, MADV_DONTFORK));
+	/* This fails if there is no Yama to ask. */
+	prctl(PR_SET_PTRACER, getpid());
+	child = child_start();
+	if (!child) {
+		poke_parent(page);
+		_exit(0);
+	}
+	CHECK(child_passed(child));
+}
+
+static void by_debugger_when_read_only(struct hmmgpu *gpu, char *page)
 {
 	SYS(mprotect(page, PAGE, PROT_READ));
 	gpu_checksum(gpu, page, PAGE);
 	CHECK(duplicated(gpu, page, PAGE));
-	by_proc_mem(gpu, page);
+	by_debugger(gpu, page);
 	CHECK(gpu_reads(gpu, page, PAGE, PATTERN(2)));
 	SYS(mprotect(page, PAGE, PROT_RW));
 	by_store(gpu, page);
@@ -153,7 +182,8 @@ WRITER(by_store);
 WRITER(by_read);
 WRITER(by_direct_read);
 WRITER(by_proc_mem);
-WRITER(by_forced_write);
+WRITER(by_debugger);
+WRITER(by_debugger_when_read_only);
 WRITER(by_process_vm_writev);
 WRITER(by_store_after_mprotect);
 WRITER(by_store_after_fork);
@@ -320,29 +350,7 @@ TEST_F(copies, none_of_file_pages)
 	}
 }
 
-TEST_F(copies, a_debugger_writes)
-{
-	char **buffer = (char **)map_shared(PAGE);
-	pid_t child = child_start();
-	int status;
-
-	if (!child) {
-		struct hmmgpu *gpu = gpu_open(0);
-
-		*buffer = map_duplicated(gpu);
-		SYS(ptrace(PTRACE_TRACEME, 0, NULL, NULL));
-		raise(SIGSTOP);
-		CHECK(gpu_checksum(gpu, *buffer + PAGE, 8) == 42);
-		_exit(0);
-	}
-	SYS(waitpid(child, &status, 0));
-	ASSERT_TRUE(WIFSTOPPED(status));
-	SYS(ptrace(PTRACE_POKEDATA, child, *buffer + PAGE, 42L));
-	SYS(ptrace(PTRACE_DETACH, child, NULL, NULL));
-	EXPECT_TRUE(child_passed(child));
-}
-
-/* The kernel's own atomic write, which goes through neither a store nor get_user_pages() at first */
+/* The kernel makes this write itself, with page faults disabled. */
 TEST_F(copies, a_futex_operation_writes)
 {
 	char *buffer = map_duplicated(self->gpu);

@@ -124,7 +124,7 @@ TEST_F(evict, a_hot_block_displaces_an_idle_one)
 
 	REQUIRE_MIGRATION(self->gpu);
 	REQUIRE_DEFAULT_POLICY();
-	REQUIRE(gpu_attribute(self->gpu, HMMGPU_ATTR_ACCESS_REPORTS), "there are no access reports");
+	REQUIRE_ACCESS_REPORTS(self->gpu);
 	/* The oldest blocks are the busy ones, so age alone would choose wrongly. */
 	for (int pass = 0; bytes_at(self->gpu, hot, BLOCK, 0) < BLOCK; pass++) {
 		ASSERT_LT(pass, 20);

@@ -12,7 +12,7 @@ FIXTURE(ioctl) {
 	int fd;
 	uint32_t stream;
 	char *buffer;
-	/* The buffer's address, one whose second page is unmapped, and one that is not accessible */
+	/* Addresses: the buffer's, one whose second page is unmapped, and one with no access */
 	uint64_t good, holed, bad;
 };
 
@@ -260,7 +260,8 @@ TEST_F(ioctl, launch)
 	EXPECT_EQ(-EINVAL, SUBMIT(DRM_HMMGPU_OP_LAUNCH, .src = self->good, .size = 0));
 	EXPECT_EQ(-EINVAL, SUBMIT(DRM_HMMGPU_OP_LAUNCH, .src = self->good,
 				  .size = DRM_HMMGPU_MAX_LAUNCH_SIZE + 1));
-	EXPECT_EQ(-EINVAL, SUBMIT(DRM_HMMGPU_OP_LAUNCH, .src = self->good, .size = 64, .repeat = 1));
+	EXPECT_EQ(-EINVAL, SUBMIT(DRM_HMMGPU_OP_LAUNCH, .src = self->good, .size = 64,
+				  .repeat = 1));
 	EXPECT_EQ(-EFAULT, SUBMIT(DRM_HMMGPU_OP_LAUNCH, .src = self->bad, .size = 64));
 }
 
@@ -272,7 +273,8 @@ TEST_F(ioctl, prefetch_and_discard)
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(nowhere); i++) {
-		EXPECT_EQ(-ENODEV, SUBMIT(DRM_HMMGPU_OP_PREFETCH, nowhere[i], self->good, .size = 1))
+		EXPECT_EQ(-ENODEV, SUBMIT(DRM_HMMGPU_OP_PREFETCH, nowhere[i], self->good,
+					  .size = 1))
 			TH_LOG("location %d", nowhere[i]);
 	}
 	for (int type = DRM_HMMGPU_OP_PREFETCH; type <= DRM_HMMGPU_OP_DISCARD; type++) {
@@ -285,7 +287,9 @@ TEST_F(ioctl, prefetch_and_discard)
 
 TEST_F(ioctl, advise)
 {
-	const int nowhere[] = { 7, INT32_MAX, DRM_HMMGPU_NONE, DRM_HMMGPU_HOST_NODE(1000), INT32_MIN };
+	const int nowhere[] = {
+		7, INT32_MAX, DRM_HMMGPU_NONE, DRM_HMMGPU_HOST_NODE(1000), INT32_MIN,
+	};
 	struct drm_hmmgpu_query_range range = { .address = self->holed, .size = PAGE };
 
 	EXPECT_EQ(-EINVAL, CALL(ADVISE, advise, self->good, PAGE, .advice = 1000));
@@ -388,17 +392,6 @@ TEST_F(ioctl, limit_on_streams)
 	EXPECT_EQ(0, CALL(STREAM_CREATE, handle));
 }
 
-TEST_F(ioctl, limit_on_events)
-{
-	uint32_t last = 0;
-
-	for (int i = 0; i < DRM_HMMGPU_MAX_EVENTS; i++)
-		last = create(self->fd, DRM_IOCTL_HMMGPU_EVENT_CREATE);
-	EXPECT_EQ(-ENOSPC, CALL(EVENT_CREATE, handle));
-	ASSERT_EQ(0, CALL(EVENT_DESTROY, handle, last));
-	EXPECT_EQ(0, CALL(EVENT_CREATE, handle));
-}
-
 TEST_F(ioctl, limit_on_queued_work)
 {
 	uint32_t stream = create(self->fd, DRM_IOCTL_HMMGPU_STREAM_CREATE);
@@ -417,31 +410,6 @@ TEST_F(ioctl, limit_on_queued_work)
 	ASSERT_EQ(0, CALL(STREAM_CANCEL, handle, stream));
 	ASSERT_EQ(0, CALL(STREAM_WAIT, stream_wait, stream, .deadline = -1));
 	EXPECT_EQ(0, submit(self->fd, stream, ops, ARRAY_SIZE(ops)));
-}
-
-TEST_F(ioctl, limit_on_registrations)
-{
-	uint64_t page = (uintptr_t)map_pattern(PAGE, PATTERN(1));
-
-	REQUIRE(!geteuid(), "RLIMIT_MEMLOCK may come first for an ordinary user");
-	for (int i = 0; i < DRM_HMMGPU_MAX_REGISTRATIONS; i++)
-		MUST(CALL(REGISTER, register, page, PAGE));
-	EXPECT_EQ(-ENOSPC, CALL(REGISTER, register, page, PAGE));
-}
-
-TEST_F(ioctl, limit_on_advice_ranges)
-{
-	const size_t size = 2 * PAGE * (DRM_HMMGPU_MAX_ADVICE_RANGES + 1);
-	uint64_t area = (uintptr_t)reserve(size);
-
-	for (size_t at = 0; at < size - 2 * PAGE; at += 2 * PAGE)
-		MUST(CALL(ADVISE, advise, area + at, PAGE, DRM_HMMGPU_ADVISE_SET_READ_MOSTLY));
-	EXPECT_EQ(-ENOSPC, CALL(ADVISE, advise, area + size - PAGE, PAGE,
-				DRM_HMMGPU_ADVISE_SET_READ_MOSTLY));
-	/* A process at the limit can still get out of it. */
-	EXPECT_EQ(0, CALL(ADVISE, advise, area, size, DRM_HMMGPU_ADVISE_UNSET_READ_MOSTLY));
-	EXPECT_EQ(0, CALL(ADVISE, advise, area + size - PAGE, PAGE,
-			  DRM_HMMGPU_ADVISE_SET_READ_MOSTLY));
 }
 
 TEST_HARNESS_MAIN

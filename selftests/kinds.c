@@ -69,6 +69,18 @@ TEST_F(first_use, write)
 				 kind->shared ? PATTERN(1) : self->region.initial));
 }
 
+/* Mapped in place, half on each node: the scanner may pass over those on the thread's own. */
+static char *map_split(struct hmmgpu *gpu)
+{
+	char *buffer = map_pattern(SIZE, PATTERN(1));
+
+	move_to_node(buffer, SIZE / 2, 0);
+	move_to_node(buffer + SIZE / 2, SIZE / 2, 1);
+	keep_on_host(gpu, buffer, SIZE);
+	CHECK(gpu_reads(gpu, buffer, SIZE, PATTERN(1)));
+	return buffer;
+}
+
 /* The kernel's own scanner, over all kinds at once: it starts only after a second of CPU time. */
 TEST(numa_balancing)
 {
@@ -77,30 +89,32 @@ TEST(numa_balancing)
 	struct region regions[ARRAY_SIZE(kinds)];
 	struct hmmgpu *gpu = gpu_open(0);
 	struct hmmgpu_stream *stream = hmmgpu_default_stream(gpu);
-	char *in_place = map_pattern(SIZE, PATTERN(1)), *witness = map_pattern(SIZE, PATTERN(1));
+	char *in_place, *witness;
 	int64_t deadline = now() + PATIENCE;
 	uint64_t added = 0;
+	int err;
 
 	REQUIRE(have_node(1) && !access("/proc/sys/kernel/numa_balancing", W_OK),
 		"NUMA balancing cannot be turned on");
 	for (size_t i = 0; i < ARRAY_SIZE(kinds); i++)
 		regions[i] = region_create(kinds[i]);
-	/* The scanner passes over pages that are on the thread's own node. */
-	move_to_node(in_place, SIZE, 1);
-	move_to_node(witness, SIZE / 2, 1);
-	move_to_node(witness + SIZE / 2, SIZE / 2, 0);
-	MUST(hmmgpu_advise(gpu, in_place, SIZE, HMMGPU_ADVISE_SET_ACCESSED_BY, HMMGPU_HOST));
+	in_place = map_split(gpu);
+	witness = map_split(gpu);
 
 	ASSERT_TRUE(setting_change("/proc/sys/kernel/numa_balancing", 1));
+	/* Hinting takes the GPU's mapping away, which nothing else here does. */
 	for (bool scanned = false; !scanned; added++) {
 		ASSERT_LT(now(), deadline);
-		scanned = bytes_at(gpu, witness, SIZE, HMMGPU_NONE);
+		scanned = !page_info(gpu, witness).mapped_by ||
+			  !page_info(gpu, witness + SIZE / 2).mapped_by;
 		MUST(hmmgpu_atomic_add(stream, in_place, 1, SIZE));
 		for (size_t i = 0; i < ARRAY_SIZE(kinds); i++)
 			if (regions[i].addr)
 				MUST(hmmgpu_atomic_add(stream, regions[i].addr, 1, SIZE));
-		while (hmmgpu_stream_query(stream) == -EAGAIN)
+		/* Polling earns the CPU time. */
+		while ((err = hmmgpu_stream_query(stream)) == -EAGAIN)
 			;
+		ASSERT_EQ(0, err);
 	}
 	ASSERT_TRUE(setting_change("/proc/sys/kernel/numa_balancing", 0));
 

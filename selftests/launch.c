@@ -171,7 +171,8 @@ TEST_F(launch, mprotect_under_it)
 	WAIT_FOR(result(self));
 	SYS(mprotect(word, PAGE, PROT_READ));
 	last = *word;
-	ASSERT_TRUE(stream_fails(self->stream, HMMGPU_FAIL_READ_ONLY, HMMGPU_ACCESS_WRITE, word, 1));
+	ASSERT_TRUE(stream_fails(self->stream, HMMGPU_FAIL_READ_ONLY, HMMGPU_ACCESS_WRITE, word,
+				 1));
 	EXPECT_EQ(last, result(self));
 }
 
@@ -255,7 +256,8 @@ TEST_F(launch, bad_shapes_and_arguments)
 	EXPECT_EQ(-EINVAL, hmmgpu_launch_named(self->stream, "count_call", 0, 1, NULL, 0));
 	EXPECT_EQ(-EINVAL, hmmgpu_launch_named(self->stream, "count_call", 1, 0, NULL, 0));
 	EXPECT_EQ(-EINVAL, hmmgpu_launch_named(self->stream, "count_call", 1, 1025, NULL, 0));
-	EXPECT_EQ(-E2BIG, hmmgpu_launch_named(self->stream, "count_call", 1, 1, args, sizeof(args)));
+	EXPECT_EQ(-E2BIG, hmmgpu_launch_named(self->stream, "count_call", 1, 1, args,
+					      sizeof(args)));
 	EXPECT_EQ(-ENOENT, hmmgpu_launch_named(self->stream, "square", 1, 1, NULL, 0));
 	EXPECT_EQ(0, hmmgpu_launch_named(self->stream, "count_call", 1, 1, args, HMMGPU_MAX_ARGS));
 	stream_finish(self->stream);

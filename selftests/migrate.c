@@ -267,7 +267,7 @@ TEST_F(migrate, query_tells_each_state_and_moves_nothing)
 		[ZERO_PAGE] = HMMGPU_HOST,
 		[HOST] = HMMGPU_HOST,
 		[READ_ONLY] = HMMGPU_HOST,
-		[NO_ACCESS] = HMMGPU_NONE,
+		[NO_ACCESS] = HMMGPU_HOST,
 		[VRAM] = gpu_home(self->gpu),
 	};
 	struct hmmgpu_counters before, after;

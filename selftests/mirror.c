@@ -208,7 +208,7 @@ TEST_F(mirror, munmap_races_with_faults)
 		usleep(turn * 50);
 		SYS(munmap(self->buffer, SIZE));
 		err = hmmgpu_stream_wait(stream, PATIENCE);
-		ASSERT_TRUE(err == -EFAULT || (!err && sum == pattern_checksum(PATTERN(turn), SIZE)));
+		ASSERT_TRUE(err ? err == -EFAULT : sum == pattern_checksum(PATTERN(turn), SIZE));
 		SYS(mmap(self->buffer, SIZE, PROT_RW, PRIVATE_ANON | MAP_FIXED_NOREPLACE, -1, 0));
 		cpu_write(self->buffer, SIZE, PATTERN(turn + 1));
 	}
@@ -237,12 +237,12 @@ TEST_F(mirror, unused_memory_costs_no_flush)
 /* The buffer spans a boundary between page tables of every level below 512 GiB. */
 TEST_F(mirror, across_a_gigabyte_boundary)
 {
+	const int sharing = variant->in_place ? MAP_SHARED : MAP_PRIVATE;
 	const size_t gib = 1024 * MIB;
 	char *area = reserve(2 * gib);
 	char *buffer = area + (gib - (uintptr_t)(area + SIZE) % gib) + SIZE / 2;
 
-	SYS(mmap(buffer, SIZE, PROT_RW,
-		 MAP_ANONYMOUS | MAP_FIXED | (variant->in_place ? MAP_SHARED : MAP_PRIVATE), -1, 0));
+	SYS(mmap(buffer, SIZE, PROT_RW, sharing | MAP_ANONYMOUS | MAP_FIXED, -1, 0));
 	gpu_write(self->gpu, buffer, SIZE, PATTERN(2));
 	EXPECT_TRUE(gpu_reads(self->gpu, buffer, SIZE, PATTERN(2)));
 	EXPECT_TRUE(cpu_reads(buffer, SIZE, PATTERN(2)));

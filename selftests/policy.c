@@ -94,7 +94,7 @@ TEST_F(policy, a_hold_ends_when_the_contention_does)
 	struct hmmgpu_op fill = { .type = HMMGPU_OP_FILL, .repeat = 255, .size = PAGE, .value = 7 };
 
 	REQUIRE_HOLDS(self->gpu);
-	REQUIRE(gpu_attribute(self->gpu, HMMGPU_ATTR_ACCESS_REPORTS), "there are no access reports");
+	REQUIRE_ACCESS_REPORTS(self->gpu);
 	fill.dst = map_thrashed(self->gpu, PAGE);
 	for (int mib = 0; page_info(self->gpu, fill.dst).location != 0; mib++) {
 		ASSERT_LT(mib, 256);

@@ -269,12 +269,12 @@ TEST_F(streams, a_wait_is_for_the_recording_that_came_before_it)
 	stream_finish(self->stream);
 }
 
-/* Each stream in turn copies what the other has just changed. The second GPU is used if it exists. */
+/* Each in turn copies what the other has just changed, on two GPUs if there are two. */
 TEST_F(streams, two_streams_take_turns)
 {
 	struct hmmgpu *other = gpu_open(hmmgpu_device_count() > 1);
 	struct hmmgpu_stream *streams[] = { self->stream, hmmgpu_default_stream(other) };
-	char *buffers[] = { self->buffer, map_anon(SIZE) };
+	void *buffers[] = { self->buffer, map_anon(SIZE) };
 
 	for (int turn = 0; turn < 12; turn++) {
 		struct hmmgpu_stream *stream = streams[turn % 2];

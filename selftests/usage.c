@@ -81,7 +81,8 @@ TEST_F(usage, smi_json)
 {
 	const char *text = output_of("hmmgpu-smi --json");
 
-	EXPECT_IN(text, "\"pid\":%d,\"name\":\"usage\",\"migrated\":%zu,\"copies\":%zu,\"buffers\":%lu",
+	EXPECT_IN(text,
+		  "\"pid\":%d,\"name\":\"usage\",\"migrated\":%zu,\"copies\":%zu,\"buffers\":%lu",
 		  getpid(), self->migrated, self->copied, ALLOCATED);
 	EXPECT_IN(text, "\"vram_total\":%lu,", gpu_attribute(self->gpu, HMMGPU_ATTR_VRAM_TOTAL));
 }

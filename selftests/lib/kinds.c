@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <linux/io_uring.h>
+#include <malloc.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -17,7 +18,7 @@
 
 #define SIZE		(16 * PAGE)
 #define HUGE_SIZE	(2 * BLOCK)
-/* A region inside something else is cut from this much, away from what the program uses. */
+/* A region inside something else is cut from this much. */
 #define ROOM		(3 * SIZE)
 
 static void use(struct region *region, char *addr)
@@ -27,14 +28,19 @@ static void use(struct region *region, char *addr)
 		cpu_write(addr, region->size, region->initial);
 }
 
+/* In a VMA of its own, so that CPU faults on live data nearby do not read ahead into it */
 static char *cut_from(char *room)
 {
-	return room + SIZE - (uintptr_t)room % SIZE;
+	char *addr = room + SIZE - (uintptr_t)room % SIZE;
+
+	SYS(madvise(addr, SIZE, MADV_DONTDUMP));
+	return addr;
 }
 
 static void create_malloc(struct region *region)
 {
-	use(region, aligned_alloc(SIZE, 2 * SIZE));
+	CHECK(mallopt(M_MMAP_THRESHOLD, 2 * ROOM));
+	use(region, cut_from(malloc(ROOM)));
 }
 
 static void create_brk(struct region *region)
@@ -42,17 +48,18 @@ static void create_brk(struct region *region)
 	use(region, cut_from((char *)SYS(sbrk(ROOM))));
 }
 
-/* The stack keeps the size to which this frame grows it, and no other frame comes near. */
+/* Grow the stack to a depth that no frame will come near. */
 static void create_main_stack(struct region *region)
 {
-	char frame[512 * KIB];
+	uintptr_t deep = (uintptr_t)__builtin_frame_address(0) - 512 * KIB;
 
-	use(region, cut_from(frame));
+	memset((char *)deep, 0, ROOM);
+	use(region, cut_from((char *)deep));
 }
 
 static void *lend_stack(void *data)
 {
-	char *_Atomic *lent = data;
+	_Atomic(char *) *lent = data;
 	char frame[ROOM];
 
 	*lent = cut_from(frame);
@@ -63,7 +70,7 @@ static void *lend_stack(void *data)
 
 static void create_thread_stack(struct region *region)
 {
-	static char *_Atomic lent;
+	static _Atomic(char *) lent;
 	pthread_t thread;
 
 	MUST(pthread_create(&thread, NULL, lend_stack, &lent));

@@ -7,9 +7,10 @@ LINT_PYTHON = $(sort $(call lint_find,tools selftests Documentation,-name '*.py'
 		     $(call lint_scripts,python3))
 LINT_KDIR = $$(tools/vm/prepare --kernel '$(KERNEL)' --print-kdir)
 
-# User space has no kernel helpers to prefer, and needs volatile and its own typedefs.
+# User space has no kernel helpers to prefer, and kselftest's macros declare and return.
 CHECKPATCH_USER := COMPLEX_MACRO,VOLATILE,NEW_TYPEDEFS,CAMELCASE,SSCANF_TO_KSTRTO,NAKED_SSCANF
-CHECKPATCH_USER := $(CHECKPATCH_USER),STRCPY,STRNCPY
+CHECKPATCH_USER := $(CHECKPATCH_USER),STRCPY,STRNCPY,TRAILING_SEMICOLON
+CHECKPATCH_USER := $(CHECKPATCH_USER),MULTISTATEMENT_MACRO_USE_DO_WHILE,MACRO_WITH_FLOW_CONTROL
 CHECKPATCH_USER := $(CHECKPATCH_USER),PREFER_DEFINED_ATTRIBUTE_MACRO,PREFER_FALLTHROUGH,ARRAY_SIZE
 checkpatch = $(Q)source=$$(tools/vm/prepare --print-source) && echo $(2) | xargs -r -n 16 -P $$(nproc) \
 	$$source/scripts/checkpatch.pl --no-tree --terse --no-summary --show-types \

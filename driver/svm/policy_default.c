@@ -16,6 +16,8 @@
 #define WINDOW_GROWTH		4
 /* A fault this near a window's edge continues the sweep. */
 #define SWEEP_GAP		(8 * PAGE_SIZE)
+/* In the oldest slots, a sweep of whole blocks outlasts any number of stray faults. */
+#define KEPT_SWEEPS		4
 /* After so many faults, moving a whole block wastes less than 20 pages for each. */
 #define DENSE_FAULTS		26
 /* Larger windows come from a change of phase, not from contention. */
@@ -78,6 +80,58 @@ static unsigned int heat_needed(unsigned int pages, const struct hmmgpu_history 
 
 #define HEAT_PROMOTED	U8_MAX
 
+/* Returns the slot of the sweep that @next takes the place of, or -1 if it starts a new one. */
+static int follow_faults(const struct hmmgpu_read_ahead *ahead,
+			 const struct hmmgpu_fault_facts *facts, struct hmmgpu_sweep *next)
+{
+	for (int i = 0; i < HMMGPU_SWEEPS && ahead->sweeps[i].size; i++) {
+		const struct hmmgpu_sweep *last = &ahead->sweeps[i];
+		bool up = continues_up(last, facts);
+
+		if (last->start == next->start && last->end == next->end)
+			return i;
+		if (up || continues_down(last, facts)) {
+			*next = grow(last, *next, up);
+			return i;
+		}
+	}
+	return -1;
+}
+
+/*
+ * Likewise for a block that is dense with faults. Thousands of threads fault far ahead
+ * of a sweep's edge, and in no order, so their sweep shows only from block to block.
+ */
+static int follow_blocks(const struct hmmgpu_read_ahead *ahead, struct hmmgpu_sweep *next)
+{
+	for (int i = 0; i < HMMGPU_SWEEPS; i++) {
+		const struct hmmgpu_sweep *last = &ahead->sweeps[i];
+		bool up = next->start >= last->end;
+
+		if (last->size < HMMGPU_BLOCK_SIZE || (!up && next->end > last->start))
+			continue;
+		if ((up ? next->start - last->end : last->start - next->end) < last->size) {
+			*next = grow(last, *next, up);
+			return i;
+		}
+	}
+	return -1;
+}
+
+static int slot_to_reuse(const struct hmmgpu_read_ahead *ahead)
+{
+	for (int i = HMMGPU_SWEEPS - 1; i >= HMMGPU_SWEEPS - KEPT_SWEEPS; i--)
+		if (ahead->sweeps[i].size < HMMGPU_BLOCK_SIZE)
+			return i;
+	return HMMGPU_SWEEPS - 1;
+}
+
+static void cover_block(struct hmmgpu_sweep *sweep, unsigned long addr)
+{
+	sweep->start = min(sweep->start, hmmgpu_block_start(addr));
+	sweep->end = max(sweep->end, hmmgpu_block_end(addr));
+}
+
 static void default_window(const struct hmmgpu_fault_facts *facts, struct hmmgpu_read_ahead *ahead,
 			   struct hmmgpu_history *history, unsigned long *start, unsigned long *end)
 {
@@ -88,28 +142,27 @@ static void default_window(const struct hmmgpu_fault_facts *facts, struct hmmgpu
 		.end = ALIGN(facts->end, least),
 		.size = least,
 	};
-	int i;
+	int slot;
 
-	for (i = 0; i < HMMGPU_SWEEPS - 1; i++) {
-		const struct hmmgpu_sweep *last = &ahead->sweeps[i];
-		bool up;
-
-		if (!last->size || (last->start == next.start && last->end == next.end))
-			break;
-		up = continues_up(last, facts);
-		if (up || continues_down(last, facts)) {
-			next = grow(last, next, up);
-			break;
-		}
+	/* VRAM is full, so reading ahead would only make the neighbours start their count again. */
+	if (!cpu && history->heat[facts->gpu] == HEAT_PROMOTED) {
+		cover_block(&next, facts->start);
+		*start = next.start;
+		*end = next.end;
+		return;
 	}
 
-	if ((is_dense(facts, history) && !facts->costly) ||
-	    (!cpu && history->heat[facts->gpu] == HEAT_PROMOTED)) {
-		next.start = min(next.start, hmmgpu_block_start(facts->start));
-		next.end = max(next.end, hmmgpu_block_end(facts->start));
+	slot = follow_faults(ahead, facts, &next);
+	if (is_dense(facts, history) && !facts->costly) {
+		cover_block(&next, facts->start);
+		next.size = max(next.size, HMMGPU_BLOCK_SIZE);
+		if (slot < 0)
+			slot = follow_blocks(ahead, &next);
 	}
 
-	memmove(&ahead->sweeps[1], &ahead->sweeps[0], i * sizeof(next));
+	if (slot < 0)
+		slot = slot_to_reuse(ahead);
+	memmove(&ahead->sweeps[1], &ahead->sweeps[0], slot * sizeof(next));
 	ahead->sweeps[0] = next;
 	*start = next.start;
 	*end = next.end;

@@ -1,0 +1,79 @@
+/* SPDX-License-Identifier: MIT */
+/* The results, which all of the benchmarks' processes share. One process writes at a time. */
+#ifndef BENCH_FIGURE_H
+#define BENCH_FIGURE_H
+
+#include <stdbool.h>
+
+#define MAX_SAMPLES	99
+#define MAX_FIGURES	160
+
+enum table { TABLE_PLACEMENT, TABLE_TARGETS, TABLE_COSTS, TABLES };
+enum policy { POLICY_DEFAULT, POLICY_LRU, POLICIES };
+enum bound { BOUND_NONE, BOUND_AT_MOST, BOUND_AT_LEAST };
+enum verdict { VERDICT_NONE, VERDICT_MET, VERDICT_MISSED, VERDICT_SKIPPED, VERDICT_FAILED };
+
+struct target {
+	enum bound bound;
+	double value;
+};
+
+#define NO_TARGET	((struct target){ BOUND_NONE, 0 })
+#define AT_MOST(value)	((struct target){ BOUND_AT_MOST, value })
+#define AT_LEAST(value)	((struct target){ BOUND_AT_LEAST, value })
+
+struct series {
+	unsigned int count;
+	double samples[MAX_SAMPLES];
+};
+
+struct summary {
+	double median, min, max;
+};
+
+struct figure {
+	const char *benchmark;
+	unsigned int rank;
+	enum table table;
+	char title[128];
+	const char *unit;
+	struct target target;
+	/* Set if there is no figure: then the title says why. */
+	enum verdict verdict;
+	struct series series[POLICIES];
+};
+
+struct figures {
+	unsigned int count;
+	struct figure list[MAX_FIGURES];
+};
+
+/* Whose samples are being taken */
+struct recording {
+	const char *benchmark;
+	/* Figures are listed in this order. */
+	unsigned int rank;
+	enum table table;
+	enum policy policy;
+	bool warming_up;
+};
+
+extern struct figures *figures;
+extern struct recording recording;
+
+/* Add a sample to the running benchmark's figure that has this title. @unit is a literal. */
+void record(double value, const char *unit, struct target target, const char *title, ...)
+	__attribute__((format(printf, 4, 5)));
+/* The same for a time in microseconds, from which ratios were made */
+void record_cost(double us, const char *title, ...) __attribute__((format(printf, 2, 3)));
+/* Say why the running benchmark has no figures. */
+void record_absence(enum verdict verdict, const char *reason);
+/* Unless @condition holds, end the running benchmark as skipped. */
+void require(bool condition, const char *reason);
+void require_migration(void);
+
+struct summary summarize(const struct series *series);
+/* The default policy's median against the target */
+enum verdict judge(const struct figure *figure);
+
+#endif

@@ -1,0 +1,261 @@
+// SPDX-License-Identifier: MIT
+/* The benchmarks, as they run in the guest. Documentation/performance.rst has the method. */
+#include <getopt.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "bench.h"
+#include "figure.h"
+#include "modules.h"
+#include "output.h"
+#include "support.h"
+
+#define EXIT_USAGE	2
+#define DEFAULT_REPEATS	7
+/* Only a run that has hung takes so long. */
+#define PATIENCE_S	600
+
+static const char usage[] =
+	"Usage: bench [options] [WORD...]\n"
+	"Run the benchmarks whose name, or whose group's name, contains a WORD; by default, all.\n"
+	"\n"
+	"  --repeat N        samples of each time, from 1 to 99 (default 7)\n"
+	"  --json FILE       also write the figures here\n"
+	"  --floor FILE      the module that measures core mm's own cost\n"
+	"  --simulator FILE  the results of the simulator's benchmark on the host\n"
+	"  --test            check the placement targets with the loaded driver, and print KTAP\n"
+	"  --list            print the names, and run nothing\n";
+
+struct group {
+	const char *name;
+	const struct benchmark *benchmarks;
+	enum table table;
+};
+
+static const struct group groups[] = {
+	{ "placement", placement_benchmarks, TABLE_PLACEMENT },
+	{ "migration", migration_benchmarks, TABLE_TARGETS },
+	{ "overhead", overhead_benchmarks, TABLE_TARGETS },
+	{ "scaling", scaling_benchmarks, TABLE_TARGETS },
+	{ "simulator", simulator_benchmarks, TABLE_TARGETS },
+};
+
+struct choice {
+	const struct group *group;
+	const struct benchmark *benchmark;
+};
+
+struct settings settings;
+static struct choice chosen[MAX_FIGURES];
+static unsigned int nr_chosen;
+static unsigned int repeats = DEFAULT_REPEATS;
+static const char *json_path, *floor_path;
+static bool listing;
+
+static void __attribute__((noreturn)) refuse(const char *problem, const char *text)
+{
+	fprintf(stderr, "bench: %s \"%s\"; try --help or --list\n", problem, text);
+	exit(EXIT_USAGE);
+}
+
+static unsigned int parse_repeats(const char *text)
+{
+	char *end;
+	long count = strtol(text, &end, 10);
+
+	if (*end || count < 1 || count > MAX_SAMPLES)
+		refuse("the repeat count must be from 1 to 99, not", text);
+	return (unsigned int)count;
+}
+
+static void parse_options(int argc, char **argv)
+{
+	static const struct option options[] = {
+		{ "repeat", required_argument, NULL, 'r' },
+		{ "json", required_argument, NULL, 'j' },
+		{ "floor", required_argument, NULL, 'f' },
+		{ "simulator", required_argument, NULL, 's' },
+		{ "test", no_argument, NULL, 't' },
+		{ "list", no_argument, NULL, 'l' },
+		{ "help", no_argument, NULL, 'h' },
+		{}
+	};
+
+	for (;;) {
+		switch (getopt_long(argc, argv, "", options, NULL)) {
+		case -1:
+			return;
+		case 'r':
+			repeats = parse_repeats(optarg);
+			break;
+		case 'j':
+			json_path = optarg;
+			break;
+		case 'f':
+			floor_path = optarg;
+			break;
+		case 's':
+			settings.simulator_results = optarg;
+			break;
+		case 't':
+			settings.test = true;
+			break;
+		case 'l':
+			listing = true;
+			break;
+		case 'h':
+			fputs(usage, stdout);
+			exit(EXIT_SUCCESS);
+		default:
+			exit(EXIT_USAGE);
+		}
+	}
+}
+
+static bool matches(const struct choice *choice, const char *word)
+{
+	return strstr(choice->group->name, word) || strstr(choice->benchmark->name, word);
+}
+
+static void choose(char **words)
+{
+	for (const struct group *group = groups; group < groups + ARRAY_SIZE(groups); group++) {
+		if (settings.test && group->table != TABLE_PLACEMENT)
+			continue;
+		for (struct choice choice = { group, group->benchmarks }; choice.benchmark->name;
+		     choice.benchmark++) {
+			bool wanted = !*words;
+
+			for (char **word = words; *word; word++)
+				wanted |= matches(&choice, *word);
+			if (wanted && !(settings.test && choice.benchmark->untested))
+				chosen[nr_chosen++] = choice;
+		}
+	}
+
+	for (char **word = words; *word; word++) {
+		bool known = false;
+
+		for (unsigned int i = 0; i < nr_chosen; i++)
+			known |= matches(&chosen[i], *word);
+		if (!known)
+			refuse("no benchmark matches", *word);
+	}
+}
+
+static bool run(const struct choice *choice)
+{
+	pid_t child;
+
+	recording.benchmark = choice->benchmark->name;
+	recording.rank = (unsigned int)(choice - chosen);
+	recording.table = choice->group->table;
+	child = child_start();
+	if (!child) {
+		alarm(PATIENCE_S);
+		choice->benchmark->run(choice->benchmark->arg);
+		exit(EXIT_SUCCESS);
+	}
+	if (child_succeeded(child))
+		return true;
+	record_absence(VERDICT_FAILED, recording.policy == POLICY_LRU ?
+		       "it did not finish with the lru policy" : "it did not finish");
+	return false;
+}
+
+static bool run_tests(void)
+{
+	bool all_passed = true;
+
+	printf("KTAP version 1\n1..%u\n", nr_chosen);
+	for (unsigned int i = 0; i < nr_chosen; i++) {
+		unsigned int first = figures->count;
+		bool passed = run(&chosen[i]) && figures->count > first, skipped = false;
+
+		for (unsigned int n = first; n < figures->count; n++) {
+			skipped |= judge(&figures->list[n]) == VERDICT_SKIPPED;
+			passed &= judge(&figures->list[n]) != VERDICT_MISSED;
+		}
+		print_diagnostics(first);
+		printf("%s %u %s%s%s\n", passed ? "ok" : "not ok", i + 1, chosen[i].benchmark->name,
+		       skipped ? " # SKIP " : "", skipped ? figures->list[first].title : "");
+		all_passed &= passed;
+	}
+	return all_passed;
+}
+
+/* One round: each chosen benchmark that is @due, once */
+static bool run_round(const char *name, bool (*due)(const struct choice *choice))
+{
+	bool finished = true;
+
+	for (unsigned int i = 0; i < nr_chosen; i++) {
+		double start = now_us();
+
+		if (!due(&chosen[i]))
+			continue;
+		finished &= run(&chosen[i]);
+		fprintf(stderr, "%s: %s took %.1f s\n", name, chosen[i].benchmark->name,
+			(now_us() - start) / 1e6);
+	}
+	return finished;
+}
+
+static bool has_baseline(const struct choice *choice)
+{
+	return choice->group->table == TABLE_PLACEMENT && !choice->benchmark->default_only;
+}
+
+static bool is_count(const struct choice *choice)
+{
+	return choice->benchmark->counts;
+}
+
+static bool is_timed(const struct choice *choice)
+{
+	return !is_count(choice);
+}
+
+static bool run_benchmarks(void)
+{
+	bool finished = true;
+	char name[32];
+
+	load_references(floor_path);
+	load_driver("soft=1 vram=64M");
+	finished &= run_round("counts", is_count);
+
+	/* The host gives the guest and the simulator each page when it is first touched. */
+	recording.warming_up = true;
+	finished &= run_round("warming up", is_timed);
+	recording.warming_up = false;
+	for (unsigned int round = 1; round <= repeats; round++) {
+		snprintf(name, sizeof(name), "round %u of %u", round, repeats);
+		finished &= run_round(name, is_timed);
+	}
+
+	load_driver("policy=lru");
+	recording.policy = POLICY_LRU;
+	finished &= run_round("lru", has_baseline);
+
+	print_tables();
+	if (json_path)
+		write_json(json_path);
+	return finished;
+}
+
+int main(int argc, char **argv)
+{
+	parse_options(argc, argv);
+	choose(argv + optind);
+	if (listing) {
+		for (unsigned int i = 0; i < nr_chosen; i++)
+			printf("%-10s %s\n", chosen[i].group->name, chosen[i].benchmark->name);
+		return EXIT_SUCCESS;
+	}
+
+	figures = shared_alloc(sizeof(*figures));
+	return (settings.test ? run_tests() : run_benchmarks()) ? EXIT_SUCCESS : EXIT_FAILURE;
+}

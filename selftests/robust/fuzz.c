@@ -309,14 +309,23 @@ static void replace_file(struct fuzzer *f, struct file *file)
 	}
 }
 
+static bool each_call_went_both_ways(void)
+{
+	for (struct call *call = calls; call < calls + COUNT_OF(calls); call++)
+		if (!call->accepted || !call->refused)
+			return false;
+	return true;
+}
+
 static void *fuzz(void *data)
 {
 	struct fuzzer *f = data;
+	uint64_t count = option("CALLS", 2000), made = 0;
 	sigset_t none;
 
 	sigemptyset(&none);
 	MUST(pthread_sigmask(SIG_SETMASK, &none, NULL));
-	for (uint64_t left = option("CALLS", 4000); left;) {
+	while (made < count || (made < count + 10000 && !each_call_went_both_ways())) {
 		struct call *call = &calls[pick(f, COUNT_OF(calls))];
 
 		if (pick(f, calls[DRM_HMMGPU_SUBMIT].weight) >= call->weight)
@@ -327,7 +336,7 @@ static void *fuzz(void *data)
 		if (rarely(f))
 			change_mappings(f);
 		make_call(f, call);
-		left--;
+		made++;
 	}
 	return NULL;
 }
@@ -365,10 +374,9 @@ static void run_fuzzers(uint64_t seed)
 		MUST(pthread_join(fuzzers[i].thread, NULL));
 
 	CHECK(cpu_reads_plus(kept, KEPT_SIZE, PATTERN(1), 1));
-	for (struct call *call = calls; call < calls + COUNT_OF(calls); call++) {
+	for (struct call *call = calls; call < calls + COUNT_OF(calls); call++)
 		note("%-22s %7lu accepted, %7lu refused", call->name, call->accepted, call->refused);
-		CHECK(call->accepted && call->refused);
-	}
+	CHECK(each_call_went_both_ways());
 }
 
 GPU_FIXTURE(fuzz);

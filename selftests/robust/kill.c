@@ -100,6 +100,8 @@ TEST_F_TIMEOUT(sigkill, at_random_moments, 1800)
 	char *kept = map_pattern(KEPT_SIZE, PATTERN(2));
 	int64_t slowest = 0;
 
+	if (variant->run == run_endless_kernel)
+		REQUIRE_LAUNCH(self->gpu);
 	ASSERT_GT(kills, 0);
 	for (uint64_t i = 0; i < kills; i++) {
 		int64_t took;

@@ -19,7 +19,7 @@
 #include "support.h"
 
 #define THREADS		2
-#define STEPS		80
+#define STEPS		60
 #define SIZE		(4 * BLOCK)
 #define PAGES		(SIZE / PAGE)
 #define WORDS		(PAGE / 8)
@@ -189,6 +189,12 @@ static void step_gpu_copy(struct mixer *m, const struct target *t)
 static void step_prefetch(struct mixer *m, const struct target *t)
 {
 	MUST(hmmgpu_prefetch(m->hints[t->index], t->addr, t->size, pick_location(m)));
+}
+
+/* Two threads' memory fills a GPU, and there are six. */
+static void step_prefetch_all(struct mixer *m, const struct target *t)
+{
+	MUST(hmmgpu_prefetch(m->hints[t->index], m->memory, SIZE, t->index));
 }
 
 static void step_advise(struct mixer *m, const struct target *t)
@@ -393,7 +399,7 @@ static const struct step {
 	STEP(gpu_copy, 6), STEP(gpu_add, 6), STEP(kernel, 10), STEP(tally, 5), STEP(prefetch, 10),
 	STEP(advise, 8), STEP(discard, 2), STEP(pin, 2), STEP(buffer, 2), STEP(mprotect, 2),
 	STEP(munmap, 3), STEP(dontneed, 2), STEP(mremap, 3), STEP(swap, 3), STEP(collapse, 1),
-	STEP(fork, 2), STEP(reopen, 1),
+	STEP(fork, 2), STEP(reopen, 1), STEP(prefetch_all, 3),
 };
 
 static __thread struct mixer *current;

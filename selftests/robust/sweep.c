@@ -255,6 +255,8 @@ TEST_F_TIMEOUT(sweep, each_allocation, 600)
 	REQUIRE_INJECTION();
 	/* Close it again, so that each attempt has to make the process's context. */
 	gpu = gpu_open(0);
+	if (variant->call == call_launch)
+		REQUIRE_LAUNCH(gpu);
 	scene.vram = vram_size(gpu);
 	snprintf(link, sizeof(link), "/proc/self/fd/%d", hmmgpu_fd(gpu));
 	SYS(readlink(link, scene.node, sizeof(scene.node) - 1));

@@ -298,7 +298,8 @@ int hmmgpu_stream_wait(struct hmmgpu_file *file, struct drm_hmmgpu_stream_wait *
 
 int hmmgpu_streams_init(void)
 {
-	hmmgpu_stream_wq = alloc_workqueue("hmmgpu-stream", WQ_UNBOUND | WQ_FREEZABLE, 0);
+	hmmgpu_stream_wq = alloc_workqueue("hmmgpu-stream", WQ_UNBOUND | WQ_FREEZABLE,
+					   WQ_MAX_ACTIVE);
 	return hmmgpu_stream_wq ? 0 : -ENOMEM;
 }
 

@@ -11,6 +11,10 @@
 #include <linux/rmap.h>
 #include <linux/swap.h>
 
+#ifndef VM_SHADOW_STACK
+#define VM_SHADOW_STACK	0
+#endif
+
 #ifndef HMMGPU_HAVE_PAGE_PGMAP
 static inline struct dev_pagemap *page_pgmap(const struct page *page)
 {

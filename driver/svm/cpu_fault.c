@@ -10,6 +10,7 @@
 #include "cpu_fault.h"
 #include "migrate.h"
 #include "region.h"
+#include "svm.h"
 #include "trace.h"
 
 /* A page whose copy fails this often stays in VRAM, and the access gets SIGBUS. */
@@ -128,6 +129,57 @@ static void bring_block(struct hmmgpu_migration *migration, struct hmmgpu_space 
 				   region->end - region->start);
 }
 
+/*
+ * The fault's own reference keeps a shared huge page from being split. So if the
+ * host has no huge page for it, a worker splits it between the CPU's retries. That
+ * is rare, and one such worker is enough.
+ */
+#define SPLIT_TRIES	1000
+
+static struct {
+	struct page *page;	/* claimed by cmpxchg(), which gives the claimant the rest */
+	struct mm_struct *mm;
+	struct hmmgpu_move move;
+} splitting;
+
+static void split_work(struct work_struct *work)
+{
+	struct hmmgpu_migration *migration = kvmalloc(sizeof(*migration), GFP_KERNEL);
+	struct hmmgpu_move *move = &splitting.move;
+	struct mm_struct *mm = splitting.mm;
+
+	mmap_read_lock(mm);
+	move->vma = vma_lookup(mm, move->base);
+	for (int try = 0; migration && move->vma && try < SPLIT_TRIES; try++) {
+		hmmgpu_migration_init(migration, move);
+		pageset_of_range(migration->pages, move->base, move->base, move->vma->vm_end);
+		hmmgpu_migration_run(migration);
+		if (migration->error || !pageset_empty(migration->moved))
+			break;
+		cond_resched();
+	}
+	mmap_read_unlock(mm);
+
+	kvfree(migration);
+	mmput_async(mm);
+	/* Pairs with the cmpxchg() of the next claimant. */
+	smp_store_release(&splitting.page, NULL);
+}
+
+static DECLARE_WORK(splitter, split_work);
+
+static void split_later(struct vm_fault *vmf, const struct hmmgpu_move *move)
+{
+	if (cmpxchg(&splitting.page, NULL, vmf->page))
+		return;
+	splitting.mm = vmf->vma->vm_mm;
+	mmget(splitting.mm);
+	splitting.move = *move;
+	splitting.move.fault_page = NULL;
+	splitting.move.small = true;
+	queue_work(hmmgpu_cleanup_wq, &splitter);
+}
+
 static void count_fault(struct page *page)
 {
 	struct hmmgpu_pagemap *pagemap = hmmgpu_pagemap_of(page);
@@ -171,6 +223,8 @@ static vm_fault_t bring_home(struct vm_fault *vmf, struct hmmgpu_space *space,
 	/* Returning 0 with the page still there makes the CPU fault again. */
 	if (!test_bit(hmmgpu_page_index(addr), migration->moved)) {
 		err = migration->error;
+		if (err == -E2BIG)
+			split_later(vmf, &migration->move);
 		if (err == -EIO || hmmgpu_pagemap_is_lost(hmmgpu_pagemap_of(vmf->page)))
 			return VM_FAULT_SIGBUS;
 		return err == -ENOMEM ? VM_FAULT_OOM : 0;
@@ -195,7 +249,7 @@ vm_fault_t hmmgpu_cpu_fault(struct vm_fault *vmf)
 	if (hmmgpu_pagemap_is_lost(hmmgpu_pagemap_of(vmf->page)))
 		return VM_FAULT_SIGBUS;
 
-	if (!lead(&homecoming))
+	if (READ_ONCE(splitting.page) == vmf->page || !lead(&homecoming))
 		return 0;
 
 	migration = kvmalloc(sizeof(*migration), GFP_KERNEL | __GFP_NOWARN);

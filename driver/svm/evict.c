@@ -1,16 +1,22 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Making room in VRAM. Eviction goes by pfn, so it needs no mmap lock and works
- * on any process's pages, wherever fork() and mremap() have taken them.
+ * Making room in VRAM, from any process's pages.
+ *
+ * Victims are chosen by pfn. They go by address if their owner still has them where
+ * it last did and its mmap lock is free: that raises one notifier event in place of
+ * one for each page, heeds NUMA policy and can split a huge page. The rest go by pfn,
+ * which needs no mm and finds them wherever fork() and mremap() have taken them.
  */
 
 #include <linux/delay.h>
 #include <linux/sched/signal.h>
 
+#include "anon_vma.h"
 #include "context.h"
 #include "evict.h"
 #include "migrate.h"
 #include "mirror.h"
+#include "region.h"
 #include "trace.h"
 
 /* Emptying VRAM waits this long for pages that others have locked. */
@@ -63,50 +69,14 @@ u64 hmmgpu_victim_last_use(struct hmmgpu_pagemap *pagemap)
 	return facts.last_use;
 }
 
-/*
- * Migration by pfn raises one notifier event, and so one flush, for each page.
- * Unmapping a run first makes that one flush for all. For read copies, it is the
- * eviction itself.
- */
-static void unmap_run(const struct hmmgpu_frame *first, unsigned int npages,
-		      enum hmmgpu_cause cause)
-{
-	struct hmmgpu_context *context = hmmgpu_context_find(first->owner);
-	unsigned long start = first->address, end = start + npages * PAGE_SIZE;
-	struct hmmgpu_space *space;
-	struct hmmgpu_block *block;
-
-	if (!context)
-		return;
-
-	space = context->space;
-	trace_hmmgpu_evict(space->tgid, context->gpu, start, end, cause);
-	mutex_lock(&space->lock);
-	if (first->kind == HMMGPU_FRAME_COPY) {
-		hmmgpu_mirror_drop(context, start, end, HMMGPU_DROP_COPIES, cause);
-		hmmgpu_count(context, BYTES_EVICTED, end - start);
-	} else {
-		hmmgpu_mirror_drop_all(space, start, end, HMMGPU_DROP_LOCAL | HMMGPU_DROP_PEER,
-				       cause);
-	}
-	if (cause == HMMGPU_CAUSE_EVICT) {
-		for_each_block(block, space, start, end) {
-			/* Count the block's loss of its place, not each run of it. */
-			if (!(block->history.no_vram & BIT(context->gpu)) &&
-			    block->history.evictions < U8_MAX)
-				block->history.evictions++;
-			block->history.no_vram |= BIT(context->gpu);
-		}
-	}
-	mutex_unlock(&space->lock);
-	hmmgpu_context_put(context);
-}
-
-static bool is_evictable(const struct hmmgpu_frame *frame, const struct hmmgpu_context *owner)
-{
-	return (frame->kind == HMMGPU_FRAME_MIGRATED || frame->kind == HMMGPU_FRAME_COPY) &&
-	       (!owner || frame->owner == owner->id);
-}
+/* Neighbouring frames of one chunk that one context last had side by side in one block */
+struct run {
+	struct hmmgpu_pagemap *pagemap;
+	u32 frame;
+	unsigned int npages;
+	struct hmmgpu_frame first;
+	enum hmmgpu_cause cause;
+};
 
 static struct hmmgpu_frame read_frame(struct hmmgpu_pagemap *pagemap, u32 index)
 {
@@ -118,97 +88,193 @@ static struct hmmgpu_frame read_frame(struct hmmgpu_pagemap *pagemap, u32 index)
 	return copy;
 }
 
-/* Unmap a chunk's frames, and set in @migrated those that still have to move. */
-static void unmap_chunk(struct hmmgpu_pagemap *pagemap, u32 base,
-			const struct hmmgpu_context *owner, enum hmmgpu_cause cause,
-			unsigned long *migrated)
+static bool is_evictable(const struct hmmgpu_frame *frame)
 {
-	unsigned int npages;
+	return frame->kind == HMMGPU_FRAME_MIGRATED || frame->kind == HMMGPU_FRAME_COPY;
+}
 
-	for (unsigned int i = 0; i < HMMGPU_BLOCK_PAGES; i += npages) {
-		struct hmmgpu_frame first = read_frame(pagemap, base + i);
+static unsigned long run_end(const struct run *run)
+{
+	return run->first.address + run->npages * PAGE_SIZE;
+}
 
-		npages = 1;
-		if (!is_evictable(&first, owner))
-			continue;
+static void find_run(struct run *run, u32 frame)
+{
+	run->frame = frame;
+	run->first = read_frame(run->pagemap, frame);
+	for (run->npages = 1; (frame + run->npages) % HMMGPU_BLOCK_PAGES; run->npages++) {
+		struct hmmgpu_frame next = read_frame(run->pagemap, frame + run->npages);
 
-		for (; i + npages < HMMGPU_BLOCK_PAGES; npages++) {
-			struct hmmgpu_frame next = read_frame(pagemap, base + i + npages);
-
-			if (next.kind != first.kind || next.owner != first.owner ||
-			    next.address != first.address + npages * PAGE_SIZE)
-				break;
-		}
-		unmap_run(&first, npages, cause);
-		if (first.kind == HMMGPU_FRAME_MIGRATED)
-			bitmap_set(migrated, i, npages);
+		if (next.kind != run->first.kind || next.owner != run->first.owner)
+			break;
+		if (is_evictable(&next) &&
+		    (next.address != run_end(run) || !hmmgpu_page_index(next.address)))
+			break;
 	}
 }
 
-/* Without a huge host page, a huge page has to be split, and that needs its address. */
-static int evict_by_address(struct hmmgpu_pagemap *pagemap, u32 base, enum hmmgpu_cause cause)
+/* One notifier event, and so one flush, for the whole run */
+static int evict_by_address(const struct run *run, struct hmmgpu_space *space)
 {
-	struct hmmgpu_frame frame = read_frame(pagemap, base);
-	struct hmmgpu_context *context = hmmgpu_context_find(frame.owner);
-	struct hmmgpu_migration *migration = pagemap->eviction;
-	struct hmmgpu_move move = {
-		.cause = cause,
-		.base = hmmgpu_block_start(frame.address),
-		.node = NUMA_NO_NODE,
-	};
-	struct mm_struct *mm;
+	struct hmmgpu_migration *migration = run->pagemap->eviction;
+	unsigned long addr = run->first.address;
+	struct hmmgpu_region region;
 	int err = 0;
 
-	if (!context)
+	for (; !err && addr < run_end(run); addr = region.end) {
+		struct hmmgpu_move move = {
+			.cause = run->cause,
+			.tgid = space->tgid,
+			.from = run->pagemap,
+			.base = hmmgpu_block_start(addr),
+		};
+
+		if (!hmmgpu_region_find(&region, space, addr, addr, run_end(run))) {
+			region.end = addr + PAGE_SIZE;
+			continue;
+		}
+		move.vma = region.vma;
+		move.node = hmmgpu_location_node(region.advice.preferred);
+		hmmgpu_migration_init(migration, &move);
+		pageset_of_range(migration->pages, move.base, region.start, region.end);
+		hmmgpu_migration_run(migration);
+		err = migration->error;
+	}
+	return err;
+}
+
+static struct folio *run_folio(const struct run *run, unsigned int index)
+{
+	u32 frame = ALIGN_DOWN(run->frame, HMMGPU_BLOCK_PAGES) + index;
+
+	return page_folio(pfn_to_page(hmmgpu_frame_pfn(run->pagemap, frame)));
+}
+
+/* Set in @pages, by their place in the chunk, the run's pages that are still there. */
+static unsigned int remaining(const struct run *run, unsigned long *pages)
+{
+	pageset_zero(pages);
+	for (u32 frame = run->frame; frame < run->frame + run->npages; frame++)
+		if (read_frame(run->pagemap, frame).kind == HMMGPU_FRAME_MIGRATED)
+			__set_bit(frame % HMMGPU_BLOCK_PAGES, pages);
+	return pageset_count(pages);
+}
+
+/* Move those of @pages that share the first one's anon_vma, and take them out of it. */
+static int evict_by_pfn(const struct run *run, unsigned long *pages)
+{
+	struct hmmgpu_migration *migration = run->pagemap->eviction;
+	const struct hmmgpu_move move = {
+		.cause = run->cause,
+		.from = run->pagemap,
+		.base = ALIGN_DOWN(run->frame, HMMGPU_BLOCK_PAGES),
+		.node = NUMA_NO_NODE,
+	};
+	unsigned int i = pageset_first(pages);
+	struct anon_vma *anon_vma = hmmgpu_anon_vma_get(run_folio(run, i));
+
+	/* Nobody maps it, so it is about to be freed. */
+	if (!anon_vma) {
+		__clear_bit(i, pages);
+		return 0;
+	}
+
+	hmmgpu_migration_init(migration, &move);
+	for_each_page_in(i, pages)
+		if (hmmgpu_anon_vma_of(run_folio(run, i)) == anon_vma)
+			__set_bit(i, migration->pages);
+	pageset_andnot(pages, pages, migration->pages);
+	hmmgpu_migration_run(migration);
+	hmmgpu_anon_vma_put(anon_vma);
+	return migration->error == -E2BIG ? 0 : migration->error;
+}
+
+static int try_by_address(const struct run *run, struct hmmgpu_space *space)
+{
+	struct hmmgpu_visit visit;
+	int err = 0;
+
+	if (!hmmgpu_space_visit(space, &visit))
 		return 0;
 
-	mm = context->space->mm;
-	move.tgid = context->space->tgid;
-	if (mmget_not_zero(mm)) {
-		/* The caller may hold this lock, or another process's. */
-		if (mmap_read_trylock(mm)) {
-			move.vma = vma_lookup(mm, frame.address);
-			if (move.vma) {
-				hmmgpu_migration_init(migration, &move);
-				pageset_of_range(migration->pages, move.base, move.vma->vm_start,
-						 move.vma->vm_end);
-				hmmgpu_migration_run(migration);
-				err = migration->error;
-			}
-			mmap_read_unlock(mm);
-		}
-		mmput_async(mm);
+	/* The caller may hold this lock, or another process's. */
+	if (mmap_read_trylock(space->mm)) {
+		err = evict_by_address(run, space);
+		mmap_read_unlock(space->mm);
+	} else {
+		/* Going by pfn then finds nothing left to flush. */
+		mutex_lock(&space->lock);
+		hmmgpu_mirror_drop_all(space, run->first.address, run_end(run),
+				       HMMGPU_DROP_LOCAL | HMMGPU_DROP_PEER, run->cause);
+		mutex_unlock(&space->lock);
 	}
-	hmmgpu_context_put(context);
+	hmmgpu_space_leave(&visit);
 	return err;
+}
+
+/* Tell the policy. For read copies, this is also the eviction itself. */
+static void unmap_run(const struct run *run, struct hmmgpu_context *context)
+{
+	struct hmmgpu_space *space = context->space;
+	unsigned long start = run->first.address, end = run_end(run);
+	struct hmmgpu_block *block;
+
+	trace_hmmgpu_evict(space->tgid, context->gpu, start, end, run->cause);
+	mutex_lock(&space->lock);
+	if (run->first.kind == HMMGPU_FRAME_COPY) {
+		hmmgpu_mirror_drop(context, start, end, HMMGPU_DROP_COPIES, run->cause);
+		hmmgpu_count(context, BYTES_EVICTED, end - start);
+	}
+
+	block = run->cause == HMMGPU_CAUSE_EVICT ? hmmgpu_block_find(space, start) : NULL;
+	/* Count the block's loss of its place, not each run of it. */
+	if (block && !(block->history.no_vram & BIT(context->gpu))) {
+		block->history.no_vram |= BIT(context->gpu);
+		block->history.evictions += block->history.evictions < U8_MAX;
+	}
+	mutex_unlock(&space->lock);
+}
+
+/* Returns how many pages stayed, or an error. */
+static int evict_run(const struct run *run)
+{
+	struct hmmgpu_context *context = hmmgpu_context_find(run->first.owner);
+	HMMGPU_PAGESET(pages);
+	int err = 0;
+
+	if (context) {
+		unmap_run(run, context);
+		if (run->first.kind == HMMGPU_FRAME_MIGRATED)
+			err = try_by_address(run, context->space);
+		hmmgpu_context_put(context);
+	}
+
+	remaining(run, pages);
+	while (!err && !pageset_empty(pages))
+		err = evict_by_pfn(run, pages);
+	return err ?: remaining(run, pages);
 }
 
 /* Returns how many pages stayed, or why no more can be evicted. */
 static int evict_chunk(struct hmmgpu_pagemap *pagemap, unsigned int chunk,
 		       const struct hmmgpu_context *owner, enum hmmgpu_cause cause)
 {
-	struct hmmgpu_migration *migration = pagemap->eviction;
-	const struct hmmgpu_move move = {
-		.cause = cause,
-		.from = pagemap,
-		.base = chunk * HMMGPU_BLOCK_PAGES,
-		.node = NUMA_NO_NODE,
-	};
-	int stayed, err;
+	struct run run = { .pagemap = pagemap, .cause = cause };
+	u32 frame = chunk * HMMGPU_BLOCK_PAGES, end = frame + HMMGPU_BLOCK_PAGES;
+	int stayed = 0;
 
 	lockdep_assert_held(&pagemap->evict_lock);
 	hmmgpu_vram_set_evicting(&pagemap->vram, chunk);
+	for (; stayed >= 0 && frame < end; frame += run.npages) {
+		int result = 0;
 
-	hmmgpu_migration_init(migration, &move);
-	unmap_chunk(pagemap, move.base, owner, cause, migration->pages);
-	hmmgpu_migration_run(migration);
-	stayed = pageset_count(migration->pages) - pageset_count(migration->moved);
-	err = migration->error;
-	if (err == -E2BIG)
-		err = evict_by_address(pagemap, move.base, cause);
-
+		find_run(&run, frame);
+		if (is_evictable(&run.first) && (!owner || run.first.owner == owner->id))
+			result = evict_run(&run);
+		stayed = result < 0 ? result : stayed + result;
+	}
 	hmmgpu_vram_set_evicting(&pagemap->vram, -1);
-	return err ?: stayed;
+	return stayed;
 }
 
 /* Give each of @pages a frame if one is free, and clear those that got one. */

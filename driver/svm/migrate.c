@@ -31,7 +31,8 @@ void hmmgpu_migration_init(struct hmmgpu_migration *migration, const struct hmmg
 
 static bool moves_host_pages(const struct hmmgpu_move *move)
 {
-	return move->to || (move->node != NUMA_NO_NODE && move->cause != HMMGPU_CAUSE_CPU_FAULT);
+	return move->to ||
+	       (move->node != NUMA_NO_NODE && !move->from && move->cause != HMMGPU_CAUSE_CPU_FAULT);
 }
 
 /* Did the caller get one whole chunk? */
@@ -157,7 +158,7 @@ static bool find_source(struct hmmgpu_migration *migration, unsigned int index,
 		return PageAnon(page) && (move->to || page_to_nid(page) != move->node);
 	}
 
-	if (!hold(migration, holder))
+	if ((move->from && holder != move->from) || !hold(migration, holder))
 		return false;
 	if (move->to ? holder == engine || !hmmgpu_pagemap_reaches(engine, holder) :
 		       holder != engine) {
@@ -201,6 +202,15 @@ static bool pair_with_vram(struct hmmgpu_migration *migration, unsigned int inde
 	return true;
 }
 
+/*
+ * Once a huge page is unmapped, the kernel splits only the entry in our VMA. So
+ * there must be no other, and only a writable page is certain not to be shared.
+ */
+static bool can_split(const struct hmmgpu_migration *migration, unsigned int index)
+{
+	return migration->move.vma && (migration->src[index] & MIGRATE_PFN_WRITE);
+}
+
 static struct folio *alloc_host(struct hmmgpu_migration *migration, unsigned int index,
 				unsigned int order)
 {
@@ -210,7 +220,7 @@ static struct folio *alloc_host(struct hmmgpu_migration *migration, unsigned int
 
 	/* Only a page that the CPU waits for is worth an OOM kill. */
 	if (order)
-		gfp = move->vma ? GFP_TRANSHUGE_LIGHT : GFP_TRANSHUGE;
+		gfp = can_split(migration, index) ? GFP_TRANSHUGE_LIGHT : GFP_TRANSHUGE;
 	else if (!move->fault_page || (!migration->splitting &&
 				       migrate_pfn_to_page(migration->src[index]) != move->fault_page))
 		gfp |= __GFP_RETRY_MAYFAIL | __GFP_NOWARN;
@@ -260,8 +270,7 @@ static bool pair_with_host(struct hmmgpu_migration *migration, unsigned int inde
 			fill_host(migration, folio_pfn(folio), source, npages);
 			return true;
 		}
-		/* Splitting needs the address. */
-		if (!migration->move.vma) {
+		if (!can_split(migration, index)) {
 			migration->error = -E2BIG;
 			return false;
 		}
@@ -301,7 +310,7 @@ void hmmgpu_migration_begin(struct hmmgpu_migration *migration)
 	}
 	if (moves_host_pages(move))
 		flags |= MIGRATE_VMA_SELECT_SYSTEM;
-	if (HMMGPU_HUGE_MIGRATION && (!move->to || (move->huge && has_chunk(migration))))
+	if (HMMGPU_HUGE_MIGRATION && (move->to ? move->huge && has_chunk(migration) : !move->small))
 		flags |= MIGRATE_VMA_SELECT_COMPOUND;
 	collect(migration, flags);
 
@@ -530,11 +539,27 @@ void hmmgpu_migration_finish(struct hmmgpu_migration *migration)
 			hmmgpu_pagemap_exit(migration->held[gpu]);
 }
 
-void hmmgpu_migration_run(struct hmmgpu_migration *migration)
+static void run_once(struct hmmgpu_migration *migration)
 {
 	hmmgpu_migration_begin(migration);
 	hmmgpu_migration_submit(migration);
 	hmmgpu_migration_finish(migration);
+}
+
+/* All three steps, for a caller with no other migration under way */
+void hmmgpu_migration_run(struct hmmgpu_migration *migration)
+{
+	struct hmmgpu_move move = migration->move;
+
+	run_once(migration);
+
+	/* A shared huge page can be split before it is unmapped, unless a fault holds it. */
+	if (migration->error == -E2BIG && move.vma && !move.fault_page) {
+		move.small = true;
+		hmmgpu_migration_init(migration, &move);
+		bitmap_fill(migration->pages, HMMGPU_BLOCK_PAGES);
+		run_once(migration);
+	}
 }
 
 /**

@@ -10,13 +10,14 @@
  * @cause: Why. A discard moves pages without their contents.
  * @tgid: For the trace, when it goes by address.
  * @vma: Where the pages are mapped, or NULL to go by pfn.
- * @from: By pfn, the GPU that holds them.
+ * @from: The only GPU whose pages are to move, or NULL. Going by pfn needs it.
  * @base: The block's address or, by pfn, the chunk's first frame.
  * @to: An entered context on the GPU to move to, or NULL for the host.
  * @node: The host node to move to, or NUMA_NO_NODE. With a node, and unless this
- *	is a CPU fault, host pages and holes move there too.
+ *	is a CPU fault or has @from, host pages and holes move there too.
  * @fault_page: The page on which the CPU faulted, if it did.
  * @huge: A huge page, or a hole of that size, may go to the GPU whole.
+ * @small: Split huge pages that are going to the host.
  */
 struct hmmgpu_move {
 	enum hmmgpu_cause cause;
@@ -28,6 +29,7 @@ struct hmmgpu_move {
 	int node;
 	struct page *fault_page;
 	bool huge;
+	bool small;
 };
 
 /**
@@ -37,8 +39,8 @@ struct hmmgpu_move {
  * @reserved: Those for which the caller has put a frame in @frames.
  * @moved: Out, the pages that did move.
  * @error: Out, why some did not: -ENOMEM, -EIO, or -ENODEV for a lost page. 0 if
- *	they were only busy. -E2BIG if a huge page, going by pfn, found none on the
- *	host.
+ *	they were only busy. -E2BIG if a huge page found none on the host, and
+ *	could not be split either.
  * @again: Out, some were left because another GPU has to copy them.
  * @uncopied: The pages that are cleared, not copied.
  * @splitting: A huge page is moving to small ones.

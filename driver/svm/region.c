@@ -59,7 +59,7 @@ enum drm_hmmgpu_failure hmmgpu_region_refusal(const struct hmmgpu_region *region
 		return DRM_HMMGPU_FAIL_IO_MAPPING;
 	if (access == DRM_HMMGPU_ACCESS_FETCH && (flags & VM_EXEC))
 		return DRM_HMMGPU_FAIL_CPU_CODE;
-	if (!(flags & VM_READ))
+	if (!(flags & VM_READ) || (flags & VM_SHADOW_STACK))
 		return DRM_HMMGPU_FAIL_NO_ACCESS;
 	if (space->strict && !region->devmem && !region->pinned && !region->advice.managed)
 		return DRM_HMMGPU_FAIL_STRICT;

@@ -187,7 +187,8 @@ static int reason_to_stop(const struct hmmgpu_request *request)
 	if (hmmgpu_context_stopping(request->context) ||
 	    hmmgpu_pagemap_is_lost(request->context->pagemap))
 		return -ENODEV;
-	if (request->cancelled && READ_ONCE(*request->cancelled))
+	if ((request->cancelled && READ_ONCE(*request->cancelled)) ||
+	    !hmmgpu_space_alive(request->context->space))
 		return -ECANCELED;
 	return fatal_signal_pending(current) ? -EINTR : 0;
 }

@@ -87,6 +87,7 @@ static struct hmmgpu_space *create_space(bool strict)
 	INIT_LIST_HEAD(&space->link);
 	space->opens = 1;
 	INIT_WORK(&space->exit_work, stop_contexts);
+	spin_lock_init(&space->visit_lock);
 	xa_init_flags(&space->events, XA_FLAGS_ALLOC1 | XA_FLAGS_ACCOUNT);
 	mutex_init(&space->setup_lock);
 	hmmgpu_mirror_lock_init(&space->lock);
@@ -185,12 +186,40 @@ struct hmmgpu_space *hmmgpu_space_find(struct mm_struct *mm)
 	return space;
 }
 
-/* Keep the address space alive, and charge its cgroup. Fails once it has exited. */
+static bool has_own_users(struct hmmgpu_space *space)
+{
+	lockdep_assert_held(&space->visit_lock);
+	return atomic_read(&space->mm->mm_users) > space->visits;
+}
+
+/*
+ * Does anything but our workers keep the address space? They put off its end, and
+ * with it every notice of the exit, so they have to ask. Work for a dead process
+ * would be charged to no cgroup and be out of the OOM killer's reach.
+ */
+bool hmmgpu_space_alive(struct hmmgpu_space *space)
+{
+	bool alive;
+
+	spin_lock(&space->visit_lock);
+	alive = has_own_users(space);
+	spin_unlock(&space->visit_lock);
+	return alive;
+}
+
+/* Keep the address space, and charge its cgroup. Fails once its process has gone. */
 bool hmmgpu_space_visit(struct hmmgpu_space *space, struct hmmgpu_visit *visit)
 {
-	if (!mmget_not_zero(space->mm))
+	bool alive;
+
+	spin_lock(&space->visit_lock);
+	alive = has_own_users(space) && mmget_not_zero(space->mm);
+	space->visits += alive;
+	spin_unlock(&space->visit_lock);
+	if (!alive)
 		return false;
-	visit->mm = space->mm;
+
+	visit->space = space;
 	visit->memcg = get_mem_cgroup_from_mm(space->mm);
 	visit->old_memcg = set_active_memcg(visit->memcg);
 	return true;
@@ -198,8 +227,14 @@ bool hmmgpu_space_visit(struct hmmgpu_space *space, struct hmmgpu_visit *visit)
 
 void hmmgpu_space_leave(struct hmmgpu_visit *visit)
 {
+	struct hmmgpu_space *space = visit->space;
+
 	set_active_memcg(visit->old_memcg);
 	mem_cgroup_put(visit->memcg);
+
+	spin_lock(&space->visit_lock);
+	space->visits--;
 	/* The last put runs exit_mmap(), which must not wait for its own caller. */
-	mmput_async(visit->mm);
+	mmput_async(space->mm);
+	spin_unlock(&space->visit_lock);
 }

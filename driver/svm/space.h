@@ -23,6 +23,8 @@ struct mem_cgroup;
  * @opens: Attached files.
  * @notifier: Covers every address, to hear of unmaps and of the exit.
  * @exit_work: Stops the contexts then.
+ * @visit_lock: Held to change @visits together with the mm's count of users.
+ * @visits: How many of those users are our workers.
  * @events: The process's events, by handle.
  * @nr_events: How many.
  * @next_event: The next handle to try, under the xarray's lock.
@@ -46,6 +48,8 @@ struct hmmgpu_space {
 	unsigned int opens;
 	struct mmu_interval_notifier notifier;
 	struct work_struct exit_work;
+	spinlock_t visit_lock; /* see above */
+	unsigned int visits;
 
 	struct xarray events;
 	atomic_t nr_events;
@@ -76,11 +80,12 @@ static inline struct hmmgpu_space *hmmgpu_space_get(struct hmmgpu_space *space)
 
 /* What a worker holds while it acts for a process */
 struct hmmgpu_visit {
-	struct mm_struct *mm;
+	struct hmmgpu_space *space;
 	struct mem_cgroup *memcg;
 	struct mem_cgroup *old_memcg;
 };
 
+bool hmmgpu_space_alive(struct hmmgpu_space *space);
 bool hmmgpu_space_visit(struct hmmgpu_space *space, struct hmmgpu_visit *visit);
 void hmmgpu_space_leave(struct hmmgpu_visit *visit);
 

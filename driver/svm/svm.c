@@ -37,7 +37,7 @@ int hmmgpu_svm_init(void)
 	prime_lockdep();
 
 	/* Unbound, so that a worker that spins on a page cannot starve its holder. */
-	hmmgpu_fault_wq = alloc_workqueue("hmmgpu-fault", WQ_UNBOUND | WQ_FREEZABLE, 0);
+	hmmgpu_fault_wq = alloc_workqueue("hmmgpu-fault", WQ_UNBOUND | WQ_FREEZABLE, WQ_MAX_ACTIVE);
 	if (!hmmgpu_fault_wq)
 		return -ENOMEM;
 

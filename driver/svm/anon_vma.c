@@ -1,0 +1,55 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * migrate_device_finalize() walks a page's anon_vma, but nothing keeps that alive
+ * once migration entries have replaced the page's mappings: if the owner unmaps or
+ * exits meanwhile, the walk is a use after free. Core mm's own migration takes a
+ * reference for this, with helpers that are not exported. These stand in for them.
+ */
+
+#include <linux/slab.h>
+
+#include "anon_vma.h"
+
+/* What a folio that nobody holds names now. Its low bits are flags. */
+struct anon_vma *hmmgpu_anon_vma_of(struct folio *folio)
+{
+	unsigned long mapping = (unsigned long)READ_ONCE(folio->mapping);
+
+	if (!folio_test_anon(folio) || !folio_mapped(folio))
+		return NULL;
+	return (struct anon_vma *)ALIGN_DOWN(mapping, sizeof(long));
+}
+
+/* The folio may be freed during this, but not reused. Returns NULL if it is not mapped. */
+struct anon_vma *hmmgpu_anon_vma_get(struct folio *folio)
+{
+	struct anon_vma *anon_vma;
+
+	/* Their slab is type-safe under RCU, and a mapping keeps one from being freed. */
+	rcu_read_lock();
+	anon_vma = hmmgpu_anon_vma_of(folio);
+	if (anon_vma && !atomic_inc_not_zero(&anon_vma->refcount))
+		anon_vma = NULL;
+	rcu_read_unlock();
+
+	if (anon_vma && anon_vma != hmmgpu_anon_vma_of(folio)) {
+		hmmgpu_anon_vma_put(anon_vma);
+		return NULL;
+	}
+	return anon_vma;
+}
+
+void hmmgpu_anon_vma_put(struct anon_vma *anon_vma)
+{
+	/* Each holds a reference on its root, which is its own root. */
+	while (anon_vma && atomic_dec_and_test(&anon_vma->refcount)) {
+		struct anon_vma *root = anon_vma->root;
+		struct anon_vma *next = root == anon_vma ? NULL : root;
+
+		/* A reverse-map walk may rely on the lock alone. Let it finish. */
+		down_write(&root->rwsem);
+		up_write(&root->rwsem);
+		kfree(anon_vma);
+		anon_vma = next;
+	}
+}

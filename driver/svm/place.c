@@ -189,11 +189,12 @@ static bool detour(struct hmmgpu_span *span)
 	if (span->to || (!span->moving && span->request->populate))
 		changed |= send_home(span, span->found[HMMGPU_FOUND_FAR], HMMGPU_CAUSE_UNREACHABLE);
 
-	if (!span->moving || !span->to || userfaultfd_armed(vma))
+	/* A userfaultfd can block a write fault on a present page only by write-protecting it. */
+	if (!span->moving || !span->to || userfaultfd_wp(vma))
 		return changed;
 
 	/* In a private file mapping, it is the write fault that makes a page that can move. */
-	if (!vma_is_anonymous(vma)) {
+	if (!vma_is_anonymous(vma) && !userfaultfd_armed(vma)) {
 		pageset_and(pages, span->write, span->found[HMMGPU_FOUND_ABSENT]);
 		pageset_or(unshare, unshare, pages);
 	}

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* One process uses several GPUs on the same pointers. */
+#include <hmmgpu_drm.h>
+
 #include "lib/selftest.h"
 
 #define SIZE (32 * PAGE)
@@ -210,8 +212,31 @@ TEST_F(peers, closing_one_leaves_the_others_pages)
 	GPU1 = NULL;
 	EXPECT_TRUE(pages_moved(GPU0, self->buffer, SIZE / 2));
 	EXPECT_TRUE(pages_at(GPU0, self->buffer + SIZE / 2, SIZE / 2, HMMGPU_HOST));
-	EXPECT_EQ(-ENODEV, hmmgpu_prefetch(hmmgpu_default_stream(GPU0), self->buffer, SIZE, 1));
 	EXPECT_TRUE(gpu_reads(GPU0, self->buffer, SIZE, PATTERN(1)));
+}
+
+/* The driver knows only the GPUs that the process has attached to, so the library attaches. */
+TEST_F(peers, a_prefetch_to_a_gpu_that_is_not_open)
+{
+	const struct drm_hmmgpu_op op = {
+		.type = DRM_HMMGPU_OP_PREFETCH,
+		.location = 1,
+		.dst = (uintptr_t)self->buffer,
+		.size = SIZE,
+	};
+	struct drm_hmmgpu_submit submit = { .count = 1, .ops = (uintptr_t)&op };
+	struct drm_hmmgpu_handle stream = {};
+
+	REQUIRE_TWO_GPUS();
+	hmmgpu_close(GPU1);
+	GPU1 = NULL;
+	MUST(gpu_ioctl(GPU0, DRM_IOCTL_HMMGPU_STREAM_CREATE, &stream));
+	submit.stream = stream.handle;
+	EXPECT_EQ(-ENODEV, gpu_ioctl(GPU0, DRM_IOCTL_HMMGPU_SUBMIT, &submit));
+
+	gpu_prefetch(GPU0, self->buffer, SIZE, 1);
+	EXPECT_TRUE(pages_at(GPU0, self->buffer, SIZE, gpu_migrates(GPU0) ? 1 : HMMGPU_HOST));
+	EXPECT_TRUE(cpu_reads(self->buffer, SIZE, PATTERN(1)));
 }
 
 /* The child has only the second GPU, and inherits pages that are in the first. */

@@ -76,9 +76,8 @@ static struct hmmgpu_stream *copy_for_ever(struct hmmgpu *gpu, void *dst, const 
 
 struct reader reader_start(struct hmmgpu *gpu, const void *addr, size_t size, uint64_t pattern)
 {
-	struct reader reader = { .seen = map_shared(size), .size = size };
+	struct reader reader = { .seen = map_staging(size), .size = size };
 
-	SYS(madvise(reader.seen, size, MADV_POPULATE_WRITE));
 	reader.stream = copy_for_ever(gpu, reader.seen, addr, size);
 	reader_wait(&reader, 0, size, pattern);
 	return reader;
@@ -102,7 +101,7 @@ void reader_wait(struct reader *reader, size_t offset, size_t size, uint64_t pat
 
 struct hmmgpu_stream *writer_start(struct hmmgpu *gpu, void *addr, size_t size, uint64_t pattern)
 {
-	char *source = map_shared(size);
+	char *source = map_staging(size);
 	struct hmmgpu_stream *stream;
 
 	cpu_write(source, size, pattern);

@@ -21,9 +21,7 @@
 #define MSEC		1000000LL
 #define SECOND		(1000 * MSEC)
 /* How long anything may take. Only a failing test waits this long. */
-#ifndef PATIENCE
 #define PATIENCE	(60 * SECOND)
-#endif
 
 void note(const char *format, ...) __attribute__((format(printf, 1, 2)));
 void die(const char *format, ...) __attribute__((format(printf, 1, 2), noreturn));

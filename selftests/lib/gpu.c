@@ -154,7 +154,7 @@ void gpu_prefetch(struct hmmgpu *gpu, const void *addr, size_t size, int locatio
 
 void gpu_write(struct hmmgpu *gpu, void *addr, size_t size, uint64_t pattern)
 {
-	char *source = map_guarded(size, PROT_RW, MAP_SHARED | MAP_ANONYMOUS | MAP_POPULATE, -1);
+	char *source = map_staging(size);
 
 	cpu_write(source, size, pattern);
 	gpu_copy(gpu, addr, source, size);

@@ -59,6 +59,15 @@ char *map_shared(size_t size)
 	return map_guarded(size, PROT_RW, MAP_SHARED | MAP_ANONYMOUS, -1);
 }
 
+char *map_staging(size_t size)
+{
+	char *addr = reserve(BLOCK / 2 + size) + BLOCK / 2;
+	int flags = MAP_SHARED | MAP_ANONYMOUS | MAP_FIXED | MAP_POPULATE;
+
+	SYS(mmap(addr, size, PROT_RW, flags, -1, 0));
+	return addr;
+}
+
 char *map_thp(size_t size)
 {
 	char *addr = map_guarded(size, PROT_RW, PRIVATE_ANON, -1);

@@ -29,6 +29,11 @@ char *map_guarded(size_t size, int prot, int flags, int fd);
 char *map_anon(size_t size);
 char *map_pattern(size_t size, uint64_t pattern);
 char *map_shared(size_t size);
+/*
+ * Shared and populated, for the other side of a copy. It starts in the middle of a block, lest it
+ * displace the buffer under test from a GPU's TLB, and so hide a missing flush.
+ */
+char *map_staging(size_t size);
 /* Untouched and advised for transparent huge pages; NULL if the kernel has none */
 char *map_thp(size_t size);
 /* Transparent huge pages that hold @pattern; NULL if the kernel did not give them */

@@ -66,9 +66,10 @@ struct job_ops {
 
 struct job {
 	struct context *context;
+	struct hmmgpu_dev_completion completion;
+
 	/* In its context's jobs, and then among those that have ended */
 	TAILQ_ENTRY(job) link;
-	struct hmmgpu_dev_completion completion;
 
 	/* Set when the job is prepared. @program is one allocation. */
 	const struct job_ops *ops;
@@ -77,6 +78,7 @@ struct job {
 	unsigned int task_warps;
 
 	LIST_HEAD(, task) tasks;
+	/* Those of them that wait for a worker */
 	TAILQ_HEAD(, task) queue;
 	uint64_t started;
 	unsigned int resident;

@@ -53,6 +53,7 @@ void scheduler_resume(struct device *device);
 
 /* Run one quantum, dropping the lock meanwhile. False if nothing is ready. */
 bool scheduler_step(struct device *device, struct core *core);
-void *scheduler_thread(void *device);
+/* A worker. @data is its device. */
+void *scheduler_thread(void *data);
 
 #endif /* SIM_SCHEDULER_H */

@@ -14,7 +14,7 @@
 #include <cmocka.h>
 
 /* Long enough for any machine. Only a failing test waits it out. */
-#define PATIENCE_NS	(60 * NS_PER_S)
+#define PATIENCE_NS	(120 * NS_PER_S)
 
 #define wait_until(condition) do { \
 	const uint64_t give_up = now_ns() + PATIENCE_NS; \

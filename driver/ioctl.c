@@ -73,7 +73,9 @@ static int event_destroy(struct hmmgpu_file *file, struct drm_hmmgpu_handle *arg
 
 static int event_wait(struct hmmgpu_file *file, struct drm_hmmgpu_event_wait *args)
 {
-	return args->pad ? -EINVAL : hmmgpu_event_wait(file, args->event, args->deadline, &args->time);
+	if (args->pad)
+		return -EINVAL;
+	return hmmgpu_event_wait(file, args->event, args->deadline, &args->time);
 }
 
 static int advise(struct hmmgpu_file *file, struct drm_hmmgpu_advise *args)

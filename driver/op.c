@@ -49,8 +49,8 @@ static bool is_well_formed(const struct drm_hmmgpu_op *args)
 			     (args->value ? USES_VALUE : 0) | (args->repeat ? USES_REPEAT : 0);
 
 	if (args->pad || args->type >= ARRAY_SIZE(members_used) ||
-	    (given & ~members_used[args->type]) || (members_used[args->type] & USES_SIZE & ~given) ||
-	    wraps(args->src, args->size))
+	    (given & ~members_used[args->type]) ||
+	    (members_used[args->type] & USES_SIZE & ~given) || wraps(args->src, args->size))
 		return false;
 
 	switch (args->type) {
@@ -76,7 +76,9 @@ static int copy_launch(struct hmmgpu_context *context, struct hmmgpu_hw_job *job
 	job->launch = kmalloc(job->op.size, GFP_KERNEL_ACCOUNT);
 	if (!job->launch)
 		return -ENOMEM;
-	return copy_from_user(job->launch, u64_to_user_ptr(job->op.src), job->op.size) ? -EFAULT : 0;
+	if (copy_from_user(job->launch, u64_to_user_ptr(job->op.src), job->op.size))
+		return -EFAULT;
+	return 0;
 }
 
 static int check_event(struct hmmgpu_file *file, u64 handle)

@@ -102,7 +102,7 @@ struct drm_hmmgpu_get_attribute {
 };
 
 /* The GPU may touch only device, registered and managed memory. */
-#define DRM_HMMGPU_ATTACH_STRICT	(1U << 0)
+#define DRM_HMMGPU_ATTACH_STRICT	0x1
 
 /**
  * struct drm_hmmgpu_attach - Give the GPU the caller's address space
@@ -351,7 +351,7 @@ struct drm_hmmgpu_error {
 };
 
 /* Forget the error that is reported, so that the stream can keep another. */
-#define DRM_HMMGPU_WAIT_TAKE_ERROR	(1U << 0)
+#define DRM_HMMGPU_WAIT_TAKE_ERROR	0x1
 
 /**
  * struct drm_hmmgpu_stream_wait - Wait for a stream
@@ -475,11 +475,11 @@ enum drm_hmmgpu_stay {
 };
 
 /* The CPU's page table has a huge page here, in RAM or in VRAM. */
-#define DRM_HMMGPU_PAGE_HUGE		(1U << 0)
+#define DRM_HMMGPU_PAGE_HUGE		0x1
 /* The GPU that is asked maps it with a 2 MiB leaf. */
-#define DRM_HMMGPU_PAGE_HUGE_LEAF	(1U << 1)
+#define DRM_HMMGPU_PAGE_HUGE_LEAF	0x2
 /* The GPU that is asked may write it without a fault. */
-#define DRM_HMMGPU_PAGE_WRITABLE	(1U << 2)
+#define DRM_HMMGPU_PAGE_WRITABLE	0x4
 
 /**
  * struct drm_hmmgpu_page - Where one page is
@@ -568,7 +568,7 @@ struct drm_hmmgpu_map {
 };
 
 /* Pin for reading only, as a read-only mapping needs. */
-#define DRM_HMMGPU_REGISTER_READ_ONLY	(1U << 0)
+#define DRM_HMMGPU_REGISTER_READ_ONLY	0x1
 
 /**
  * struct drm_hmmgpu_register - Pin memory, which all GPUs then use without faults

@@ -32,8 +32,8 @@ struct hmmgpu_hw_table;
 
 #define HMMGPU_BLOCK_SHIFT	21
 #define HMMGPU_BLOCK_SIZE	BIT(HMMGPU_BLOCK_SHIFT)
-#define HMMGPU_BLOCK_ORDER	(HMMGPU_BLOCK_SHIFT - 12)
-#define HMMGPU_BLOCK_PAGES	(1U << HMMGPU_BLOCK_ORDER)
+#define HMMGPU_BLOCK_ORDER	9
+#define HMMGPU_BLOCK_PAGES	512U
 
 /* What a device can do beyond the least: &hmmgpu_hw.caps */
 #define HMMGPU_HW_LAUNCH		BIT(0)

@@ -108,25 +108,95 @@ static void choose_window(struct hmmgpu_space *space, const struct vm_fault *vmf
 	}
 }
 
-static void bring_block(struct hmmgpu_migration *migration, struct hmmgpu_space *space,
-			const struct hmmgpu_region *region, unsigned long base,
-			struct page *fault_page)
+/* One fault, and the window that comes home with it */
+struct cpu_fault {
+	struct vm_fault *vmf;
+	struct hmmgpu_space *space;
+	pid_t tgid;
+	struct hmmgpu_region window;
+};
+
+static void plan_block(struct hmmgpu_migration *migration, const struct cpu_fault *fault,
+		       unsigned long base)
 {
+	const struct hmmgpu_region *window = &fault->window;
 	const struct hmmgpu_move move = {
 		.cause = HMMGPU_CAUSE_CPU_FAULT,
-		.tgid = space ? space->tgid : current->tgid,
-		.vma = region->vma,
+		.tgid = fault->tgid,
+		.vma = window->vma,
 		.base = base,
-		.node = hmmgpu_location_node(region->advice.preferred),
-		.fault_page = fault_page,
+		.node = hmmgpu_location_node(window->advice.preferred),
+		.fault_page = base == hmmgpu_block_start(fault->vmf->address) ? fault->vmf->page :
+										NULL,
 	};
 
 	hmmgpu_migration_init(migration, &move);
-	pageset_of_range(migration->pages, base, region->start, region->end);
-	hmmgpu_migration_run(migration);
-	if (space)
-		hmmgpu_note_pulled(space, base, migration->moved, DRM_HMMGPU_HOST,
-				   region->end - region->start);
+	pageset_of_range(migration->pages, base, window->start, window->end);
+}
+
+static void note_block(const struct hmmgpu_migration *migration, const struct cpu_fault *fault)
+{
+	if (fault->space)
+		hmmgpu_note_pulled(fault->space, migration->move.base, migration->moved,
+				   DRM_HMMGPU_HOST, fault->window.end - fault->window.start);
+}
+
+/* Returns whether the page that faulted has come. */
+static bool bring_own_block(struct hmmgpu_migration *migration, const struct cpu_fault *fault)
+{
+	unsigned long addr = fault->vmf->address & PAGE_MASK;
+	bool alone = false;
+
+	for (int try = 0; try < COPY_TRIES; try++) {
+		plan_block(migration, fault, hmmgpu_block_start(addr));
+		if (alone)
+			pageset_of_range(migration->pages, migration->move.base, addr,
+					 addr + PAGE_SIZE);
+		hmmgpu_migration_run(migration);
+		note_block(migration, fault);
+		if (test_bit(hmmgpu_page_index(addr), migration->moved))
+			return true;
+
+		/* Another GPU's page came first in the window, and got the copy engine. */
+		alone |= migration->again;
+		if (!migration->again && migration->error != -EIO)
+			break;
+	}
+	return false;
+}
+
+/* The device copies each block while the CPU unmaps the next and remaps the last. */
+static void bring_other_blocks(struct hmmgpu_migration *first, const struct cpu_fault *fault)
+{
+	unsigned long own = hmmgpu_block_start(fault->vmf->address);
+	struct hmmgpu_migration *idle = first, *busy = NULL, *second;
+
+	if (fault->window.start >= own && fault->window.end <= own + HMMGPU_BLOCK_SIZE)
+		return;
+	second = kvmalloc(sizeof(*second), GFP_KERNEL | __GFP_NORETRY | __GFP_NOWARN);
+	if (!second)
+		return;
+
+	for (unsigned long base = hmmgpu_block_start(fault->window.start);
+	     base < fault->window.end && !fatal_signal_pending(current);
+	     base += HMMGPU_BLOCK_SIZE) {
+		if (base == own)
+			continue;
+		plan_block(idle, fault, base);
+		hmmgpu_migration_begin(idle);
+		hmmgpu_migration_submit(idle);
+		if (busy) {
+			hmmgpu_migration_finish(busy);
+			note_block(busy, fault);
+		}
+		busy = idle;
+		idle = idle == first ? second : first;
+	}
+	if (busy) {
+		hmmgpu_migration_finish(busy);
+		note_block(busy, fault);
+	}
+	kvfree(second);
 }
 
 /*
@@ -195,47 +265,31 @@ static void count_fault(struct page *page)
 static vm_fault_t bring_home(struct vm_fault *vmf, struct hmmgpu_space *space,
 			     struct hmmgpu_migration *migration, struct homecoming *homecoming)
 {
+	struct cpu_fault fault = { vmf, space, space ? space->tgid : current->tgid };
 	unsigned long addr = vmf->address & PAGE_MASK;
-	unsigned long base = hmmgpu_block_start(addr);
-	struct hmmgpu_region region;
-	int err;
+	bool home;
 
-	hmmgpu_region_init(&region, space, vmf->vma, addr, addr - min(addr, HMMGPU_MAX_WINDOW),
-			   addr + HMMGPU_MAX_WINDOW);
-	choose_window(space, vmf, &region);
-	trace_hmmgpu_fault(space ? space->tgid : current->tgid, DRM_HMMGPU_HOST, addr,
-			   addr + PAGE_SIZE, vmf->flags & FAULT_FLAG_WRITE ?
-			   DRM_HMMGPU_ACCESS_WRITE : DRM_HMMGPU_ACCESS_READ);
+	hmmgpu_region_init(&fault.window, space, vmf->vma, addr,
+			   addr - min(addr, HMMGPU_MAX_WINDOW), addr + HMMGPU_MAX_WINDOW);
+	choose_window(space, vmf, &fault.window);
+	trace_hmmgpu_fault(fault.tgid, DRM_HMMGPU_HOST, addr, addr + PAGE_SIZE,
+			   vmf->flags & FAULT_FLAG_WRITE ? DRM_HMMGPU_ACCESS_WRITE :
+							   DRM_HMMGPU_ACCESS_READ);
 
-	bring_block(migration, space, &region, base, vmf->page);
-	for (int try = 1; try < COPY_TRIES && migration->error == -EIO; try++)
-		bring_block(migration, space, &region, base, vmf->page);
-	if (migration->again && !test_bit(hmmgpu_page_index(addr), migration->moved)) {
-		/* Another GPU's page came first in the window, and got the copy engine. */
-		struct hmmgpu_region page = region;
-
-		page.start = addr;
-		page.end = addr + PAGE_SIZE;
-		bring_block(migration, space, &page, base, vmf->page);
-	}
+	home = bring_own_block(migration, &fault);
 	repay(homecoming);
-
-	/* Returning 0 with the page still there makes the CPU fault again. */
-	if (!test_bit(hmmgpu_page_index(addr), migration->moved)) {
-		err = migration->error;
-		if (err == -E2BIG)
-			split_later(vmf, &migration->move);
-		if (err == -EIO || hmmgpu_pagemap_is_lost(hmmgpu_pagemap_of(vmf->page)))
-			return VM_FAULT_SIGBUS;
-		return err == -ENOMEM ? VM_FAULT_OOM : 0;
+	if (home) {
+		count_fault(vmf->page);
+		bring_other_blocks(migration, &fault);
+		return 0;
 	}
-	count_fault(vmf->page);
 
-	for (unsigned long next = hmmgpu_block_start(region.start); next < region.end;
-	     next += HMMGPU_BLOCK_SIZE)
-		if (next != base && !fatal_signal_pending(current))
-			bring_block(migration, space, &region, next, NULL);
-	return 0;
+	if (migration->error == -EIO || hmmgpu_pagemap_is_lost(hmmgpu_pagemap_of(vmf->page)))
+		return VM_FAULT_SIGBUS;
+	if (migration->error == -E2BIG)
+		split_later(vmf, &migration->move);
+	/* Returning 0 with the page still there makes the CPU fault again. */
+	return migration->error == -ENOMEM ? VM_FAULT_OOM : 0;
 }
 
 vm_fault_t hmmgpu_cpu_fault(struct vm_fault *vmf)

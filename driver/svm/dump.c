@@ -103,7 +103,8 @@ void hmmgpu_dump_contexts(struct seq_file *out, const struct hmmgpu_pagemap *pag
 
 		mutex_lock(&space->lock);
 		if (context->pagemap == pagemap && space->contexts[context->gpu] == context) {
-			seq_printf(out, "process %d%s\n", space->tgid, space->strict ? " strict" : "");
+			seq_printf(out, "process %d%s\n", space->tgid,
+				   space->strict ? " strict" : "");
 			dump_mappings(out, context);
 			dump_advice(out, space);
 			for (start = 0; hmmgpu_pins_next(space, &start, &end); start = end)

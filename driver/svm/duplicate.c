@@ -54,13 +54,14 @@ static pte_t readable_migration_pte(pte_t pte)
 
 	if (type != SWP_MIGRATION_WRITE && type != SWP_MIGRATION_READ_EXCLUSIVE)
 		return pte;
-	return __pte(pte_val(pte) ^ __swp_entry(type, 0).val ^ __swp_entry(SWP_MIGRATION_READ, 0).val);
+	return __pte(pte_val(pte) ^ __swp_entry(type, 0).val ^
+		     __swp_entry(SWP_MIGRATION_READ, 0).val);
 }
 
 static void make_entries_readable(struct hmmgpu_migration *migration)
 {
 	const struct hmmgpu_move *move = &migration->move;
-	spinlock_t *lock;
+	spinlock_t *lock; /* the page table's */
 	pte_t *ptes = hmmgpu_lock_ptes(move->vma, move->base, &lock);
 	unsigned int i;
 
@@ -81,7 +82,7 @@ static void make_entries_readable(struct hmmgpu_migration *migration)
 static void keep_protected(struct hmmgpu_span *span, unsigned long *pages,
 			   const unsigned long *originals)
 {
-	spinlock_t *lock;
+	spinlock_t *lock; /* the page table's */
 	pte_t *ptes = hmmgpu_lock_ptes(span->region.vma, span->block->start, &lock);
 	unsigned int i;
 
@@ -137,10 +138,11 @@ static int copy_originals(struct hmmgpu_span *span, const unsigned long *pages)
 	unsigned int i;
 
 	for_each_page_in(i, pages) {
-		struct hmmgpu_hw_page frame = hmmgpu_frame_page(pagemap, pagemap, migration->frames[i]);
+		unsigned long pfn = hmmgpu_pfn_of(span->snapshot.pfns[i]);
+		struct hmmgpu_hw_page frame;
 
-		hmmgpu_migration_add_copy(migration, frame,
-					  hmmgpu_system_page(hmmgpu_pfn_of(span->snapshot.pfns[i])), 1);
+		frame = hmmgpu_frame_page(pagemap, pagemap, migration->frames[i]);
+		hmmgpu_migration_add_copy(migration, frame, hmmgpu_system_page(pfn), 1);
 		span->entries[i] = hmmgpu_make_entry(frame, hmmgpu_span_may(span, false, false));
 		span->entries[i].copy = true;
 	}
@@ -191,8 +193,8 @@ void hmmgpu_duplicate_skip_copied(struct hmmgpu_span *span, unsigned long *pages
 void hmmgpu_duplicate(struct hmmgpu_span *span)
 {
 	struct hmmgpu_migration *migration = &span->migration;
-	HMMGPU_PAGESET(held);
-	HMMGPU_PAGESET(pages);
+	DECLARE_PAGESET(held);
+	DECLARE_PAGESET(pages);
 	unsigned int i;
 
 	if (pageset_empty(migration->reserved) || hmmgpu_mirror_prepare(span->to, span->block))

@@ -239,7 +239,7 @@ static void unmap_run(const struct run *run, struct hmmgpu_context *context)
 static int evict_run(const struct run *run)
 {
 	struct hmmgpu_context *context = hmmgpu_context_find(run->first.owner);
-	HMMGPU_PAGESET(pages);
+	DECLARE_PAGESET(pages);
 	int err = 0;
 
 	if (context) {

@@ -15,7 +15,7 @@
 static int check_page(struct hmmgpu_span *span, unsigned int index)
 {
 	struct hmmgpu_space *space = span->request->context->space;
-	HMMGPU_PAGESET(page);
+	DECLARE_PAGESET(page);
 	unsigned long hmm_pfn;
 	int err = -EAGAIN;
 

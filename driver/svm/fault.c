@@ -76,9 +76,10 @@ static unsigned int merge_faults(struct hmmgpu_context *context, struct hmmgpu_f
 static bool is_used_by_peer(struct hmmgpu_context *context, unsigned long addr)
 {
 	struct hmmgpu_block *block = hmmgpu_block_find(context->space, addr);
+	unsigned int index = hmmgpu_page_index(addr);
 
 	for (int gpu = 0; gpu < DRM_HMMGPU_MAX_GPUS; gpu++) {
-		struct hmmgpu_entry entry = hmmgpu_mirror_entry(block, gpu, hmmgpu_page_index(addr));
+		struct hmmgpu_entry entry = hmmgpu_mirror_entry(block, gpu, index);
 
 		if (gpu != context->gpu && entry.aperture == HMMGPU_APERTURE_LOCAL && !entry.copy)
 			return true;
@@ -120,7 +121,8 @@ static enum drm_hmmgpu_failure plan_request(struct hmmgpu_request *request, unsi
 
 	mutex_lock(&space->lock);
 	request->steals = is_used_by_peer(context, addr);
-	hmmgpu_region_window(space, &facts, request->steals ? &context->peer_ahead : &context->ahead,
+	hmmgpu_region_window(space, &facts,
+			     request->steals ? &context->peer_ahead : &context->ahead,
 			     &request->start, &request->end);
 	mutex_unlock(&space->lock);
 	request->start = max(request->start, region.start);

@@ -221,8 +221,9 @@ static struct folio *alloc_host(struct hmmgpu_migration *migration, unsigned int
 	/* Only a page that the CPU waits for is worth an OOM kill. */
 	if (order)
 		gfp = can_split(migration, index) ? GFP_TRANSHUGE_LIGHT : GFP_TRANSHUGE;
-	else if (!move->fault_page || (!migration->splitting &&
-				       migrate_pfn_to_page(migration->src[index]) != move->fault_page))
+	else if (!move->fault_page ||
+		 (!migration->splitting &&
+		  migrate_pfn_to_page(migration->src[index]) != move->fault_page))
 		gfp |= __GFP_RETRY_MAYFAIL | __GFP_NOWARN;
 
 	if (move->node != NUMA_NO_NODE)

@@ -55,13 +55,13 @@ struct hmmgpu_move {
  */
 struct hmmgpu_migration {
 	struct hmmgpu_move move;
-	HMMGPU_PAGESET(pages);
-	HMMGPU_PAGESET(reserved);
-	HMMGPU_PAGESET(moved);
+	DECLARE_PAGESET(pages);
+	DECLARE_PAGESET(reserved);
+	DECLARE_PAGESET(moved);
 	int error;
 	bool again;
 
-	HMMGPU_PAGESET(uncopied);
+	DECLARE_PAGESET(uncopied);
 	bool splitting;
 	struct hmmgpu_pagemap *engine;
 	struct hmmgpu_pagemap *held[DRM_HMMGPU_MAX_GPUS];

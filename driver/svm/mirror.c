@@ -138,7 +138,7 @@ static void release(struct hmmgpu_context *context, struct hmmgpu_block *block,
 {
 	struct hmmgpu_map *map = block->maps[context->gpu];
 	unsigned int i, end;
-	HMMGPU_PAGESET(copies) = {};
+	DECLARE_PAGESET(copies) = {};
 
 	for_each_page_in(i, map->revoked) {
 		struct hmmgpu_entry entry = map->entries[i];
@@ -196,7 +196,7 @@ void hmmgpu_mirror_drop(struct hmmgpu_context *context, unsigned long start, uns
 	struct hmmgpu_space *space = context->space;
 	unsigned long low = ULONG_MAX, high = 0;
 	struct hmmgpu_block *block;
-	HMMGPU_PAGESET(pages);
+	DECLARE_PAGESET(pages);
 
 	lockdep_assert_held(&space->lock);
 	if (space->contexts[context->gpu] != context)
@@ -267,7 +267,7 @@ static void make_way(struct hmmgpu_context *context, struct hmmgpu_block *block,
 {
 	struct hmmgpu_map *map = block->maps[context->gpu];
 	unsigned long start = ULONG_MAX, end = 0;
-	HMMGPU_PAGESET(replace);
+	DECLARE_PAGESET(replace);
 	unsigned int i;
 
 	if (!pageset_and(replace, pages, map->mapped))
@@ -335,7 +335,7 @@ int hmmgpu_mirror_commit(struct hmmgpu_context *context, struct hmmgpu_block *bl
 static bool maps_range(struct hmmgpu_space *space, unsigned long start, unsigned long end)
 {
 	struct hmmgpu_block *block;
-	HMMGPU_PAGESET(pages);
+	DECLARE_PAGESET(pages);
 
 	for_each_block(block, space, start, end) {
 		pageset_of_range(pages, block->start, start, end);

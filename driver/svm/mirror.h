@@ -33,8 +33,8 @@ struct hmmgpu_map {
 	struct hmmgpu_hw_table *table;
 	struct hmmgpu_entry *entries;
 	bool huge;
-	HMMGPU_PAGESET(mapped);
-	HMMGPU_PAGESET(revoked);
+	DECLARE_PAGESET(mapped);
+	DECLARE_PAGESET(revoked);
 };
 
 /* Which mappings to drop */

@@ -10,7 +10,7 @@
 
 #include "hw/hw.h"
 
-#define HMMGPU_PAGESET(name)	DECLARE_BITMAP(name, HMMGPU_BLOCK_PAGES)
+#define DECLARE_PAGESET(name)	DECLARE_BITMAP(name, HMMGPU_BLOCK_PAGES)
 
 #define for_each_page_in(i, set)	for_each_set_bit(i, set, HMMGPU_BLOCK_PAGES)
 #define for_each_run_in(i, end, set)	for_each_set_bitrange(i, end, set, HMMGPU_BLOCK_PAGES)

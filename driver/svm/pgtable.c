@@ -82,8 +82,9 @@ pte_t *hmmgpu_lock_ptes(struct vm_area_struct *vma, unsigned long addr, spinlock
 
 	*lock = pte_lockptr(vma->vm_mm, &value);
 	spin_lock(*lock);
-	return pmd_same(value, READ_ONCE(*pmd)) ? pte_offset_kernel(&value, hmmgpu_block_start(addr)) :
-						  NULL;
+	if (!pmd_same(value, READ_ONCE(*pmd)))
+		return NULL;
+	return pte_offset_kernel(&value, hmmgpu_block_start(addr));
 }
 
 /* Follows every hmmgpu_lock_ptes(), whatever that returned. */
@@ -100,7 +101,9 @@ static unsigned long hidden_pfn(pte_t pte)
 
 	if (pte_present(pte))
 		return pte_special(pte) && !is_zero_pfn(pte_pfn(pte)) ? 0 : pte_pfn(pte);
-	return !pte_none(pte) && hmmgpu_is_device_entry(__swp_type(entry)) ? __swp_offset(entry) : 0;
+	if (pte_none(pte) || !hmmgpu_is_device_entry(__swp_type(entry)))
+		return 0;
+	return __swp_offset(entry);
 }
 
 /*
@@ -112,7 +115,7 @@ void hmmgpu_find_inaccessible(struct vm_area_struct *vma, unsigned long base,
 			      const unsigned long *pages, unsigned long *hmm_pfns)
 {
 	unsigned long next, pfn;
-	spinlock_t *lock;
+	spinlock_t *lock; /* the page table's */
 	unsigned int i;
 	pmd_t *pmd, huge;
 	pte_t *ptes;

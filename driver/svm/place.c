@@ -106,7 +106,7 @@ static void survey(struct hmmgpu_span *span)
 {
 	struct hmmgpu_space *space = span->request->context->space;
 	const unsigned long *pfns = span->snapshot.pfns;
-	HMMGPU_PAGESET(known);
+	DECLARE_PAGESET(known);
 	unsigned int i;
 
 	memset(span->found, 0, sizeof(span->found));
@@ -172,8 +172,8 @@ static bool send_home(struct hmmgpu_span *span, const unsigned long *pages,
 static bool detour(struct hmmgpu_span *span)
 {
 	struct vm_area_struct *vma = span->region.vma;
-	HMMGPU_PAGESET(unshare);
-	HMMGPU_PAGESET(pages);
+	DECLARE_PAGESET(unshare);
+	DECLARE_PAGESET(pages);
 	bool changed;
 
 	if (span->request->cause == HMMGPU_CAUSE_DISCARD)
@@ -208,7 +208,7 @@ static bool detour(struct hmmgpu_span *span)
 static void choose_pages(struct hmmgpu_span *span, unsigned long *pages)
 {
 	struct vm_area_struct *vma = span->region.vma;
-	HMMGPU_PAGESET(stuck);
+	DECLARE_PAGESET(stuck);
 
 	pageset_copy(pages, span->found[HMMGPU_FOUND_HOST]);
 	if (span->request->cause == HMMGPU_CAUSE_DISCARD) {
@@ -246,7 +246,7 @@ static bool ask_policy(struct hmmgpu_span *span, unsigned long *pages)
 	};
 	bool full = !hmmgpu_has_room(pagemap, facts.pages);
 	struct hmmgpu_history *history;
-	HMMGPU_PAGESET(contended);
+	DECLARE_PAGESET(contended);
 	bool evict;
 
 	if (full)
@@ -305,7 +305,7 @@ static void reserve(struct hmmgpu_span *span, unsigned long *pages)
 static void spare_peers(struct hmmgpu_span *span)
 {
 	unsigned long *near = span->found[HMMGPU_FOUND_NEAR];
-	HMMGPU_PAGESET(spared);
+	DECLARE_PAGESET(spared);
 
 	if (!is_fault(span) || span->request->steals || span->insist || !span->to ||
 	    !pageset_andnot(spared, near, span->needed))
@@ -319,7 +319,7 @@ static void spare_peers(struct hmmgpu_span *span)
 static void prepare(struct hmmgpu_span *span)
 {
 	struct hmmgpu_migration *migration = &span->migration;
-	HMMGPU_PAGESET(pages);
+	DECLARE_PAGESET(pages);
 
 	survey(span);
 	spare_peers(span);
@@ -352,7 +352,7 @@ static bool review(struct hmmgpu_span *span, unsigned long *missed)
 {
 	const struct hmmgpu_request *request = span->request;
 	struct hmmgpu_migration *migration = &span->migration;
-	HMMGPU_PAGESET(taken);
+	DECLARE_PAGESET(taken);
 
 	span->error = migration->error ?: span->error;
 	if (span->to) {
@@ -373,8 +373,8 @@ static void retry(struct hmmgpu_span *span)
 {
 	struct hmmgpu_space *space = span->request->context->space;
 	struct hmmgpu_migration *migration = &span->migration;
-	HMMGPU_PAGESET(missed);
-	HMMGPU_PAGESET(write);
+	DECLARE_PAGESET(missed);
+	DECLARE_PAGESET(write);
 	bool again = true;
 
 	while (review(span, missed)) {

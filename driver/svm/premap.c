@@ -25,7 +25,9 @@ struct premapper {
 static struct premapper premapper(struct hmmgpu_context *context, const bool *cancelled)
 {
 	return (struct premapper){
-		.request = { .context = context, .cause = HMMGPU_CAUSE_MAP, .cancelled = cancelled },
+		.request.context = context,
+		.request.cause = HMMGPU_CAUSE_MAP,
+		.request.cancelled = cancelled,
 	};
 }
 
@@ -44,7 +46,7 @@ static int run(struct premapper *mapper, unsigned long start, unsigned long end)
 static unsigned long next_unmapped(struct hmmgpu_context *context, unsigned long addr,
 				   unsigned long end)
 {
-	HMMGPU_PAGESET(pages);
+	DECLARE_PAGESET(pages);
 
 	mutex_lock(&context->space->lock);
 	for (; addr < end; addr = hmmgpu_block_end(addr)) {

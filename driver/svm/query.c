@@ -64,7 +64,7 @@ struct page_query {
 	struct hmmgpu_block *block;
 	struct hmmgpu_region region;
 	struct hmmgpu_snapshot snapshot;
-	HMMGPU_PAGESET(contended);
+	DECLARE_PAGESET(contended);
 	struct drm_hmmgpu_page answers[HMMGPU_BLOCK_PAGES];
 };
 
@@ -129,15 +129,16 @@ static int describe_region(struct page_query *query)
 {
 	struct hmmgpu_space *space = query->context->space;
 	const struct hmmgpu_region *region = &query->region;
-	HMMGPU_PAGESET(pending);
-	HMMGPU_PAGESET(pages);
+	DECLARE_PAGESET(pending);
+	DECLARE_PAGESET(pages);
 	unsigned int i;
 	int err;
 
 	pageset_of_range(pending, query->block->start, region->start, region->end);
 	hmmgpu_snapshot_open(&query->snapshot, query->block);
 	do {
-		err = hmmgpu_snapshot_take(&query->snapshot, region->start, region->end, NULL, NULL);
+		err = hmmgpu_snapshot_take(&query->snapshot, region->start, region->end,
+					   NULL, NULL);
 		if (err && err != -EBUSY)
 			break;
 

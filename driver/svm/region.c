@@ -168,7 +168,8 @@ void hmmgpu_note_pulled(struct hmmgpu_space *space, unsigned long base, const un
 	mutex_lock(&space->lock);
 	block = hmmgpu_block_find(space, base);
 	if (block && hmmgpu_policy->pulled(hmmgpu_block_history(block), pages, window))
-		trace_hmmgpu_thrash(space->tgid, by, hmmgpu_page_address(base, pageset_first(pages)),
+		trace_hmmgpu_thrash(space->tgid, by,
+				    hmmgpu_page_address(base, pageset_first(pages)),
 				    hmmgpu_page_address(base, pageset_end(pages)),
 				    HMMGPU_CAUSE_HOLD);
 	else

@@ -20,7 +20,8 @@ int hmmgpu_span_snapshot(struct hmmgpu_span *span, const unsigned long *read,
 
 	return hmmgpu_snapshot_take(&span->snapshot,
 				    hmmgpu_page_address(base, pageset_first(span->pages)),
-				    hmmgpu_page_address(base, pageset_end(span->pages)), read, write);
+				    hmmgpu_page_address(base, pageset_end(span->pages)),
+				    read, write);
 }
 
 /* Make the span's migration an empty one. */
@@ -92,7 +93,7 @@ static void skip_mapped(struct hmmgpu_span *span, bool write)
 {
 	struct hmmgpu_context *context = span->request->context;
 	struct hmmgpu_map *map;
-	HMMGPU_PAGESET(done);
+	DECLARE_PAGESET(done);
 	unsigned int i;
 
 	mutex_lock(&context->space->lock);

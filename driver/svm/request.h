@@ -92,9 +92,9 @@ struct hmmgpu_span {
 	struct hmmgpu_region region;
 	struct hmmgpu_fault *faults;
 	unsigned int nr_faults;
-	HMMGPU_PAGESET(pages);
-	HMMGPU_PAGESET(needed);
-	HMMGPU_PAGESET(write);
+	DECLARE_PAGESET(pages);
+	DECLARE_PAGESET(needed);
+	DECLARE_PAGESET(write);
 
 	struct hmmgpu_context *to;
 	int node;
@@ -102,9 +102,9 @@ struct hmmgpu_span {
 	bool insist;
 	bool copying;
 	unsigned long found[HMMGPU_FOUND_KINDS][BITS_TO_LONGS(HMMGPU_BLOCK_PAGES)];
-	HMMGPU_PAGESET(read_only);
+	DECLARE_PAGESET(read_only);
 	bool huge;
-	HMMGPU_PAGESET(arrived);
+	DECLARE_PAGESET(arrived);
 	int error;
 
 	struct hmmgpu_snapshot snapshot;

@@ -24,7 +24,7 @@ static void fault_in_one(struct hmmgpu_span *span, struct hmmgpu_fault *fault)
 {
 	unsigned long addr = fault->hw.address;
 	bool write = hmmgpu_fault_writes(fault);
-	HMMGPU_PAGESET(page) = {};
+	DECLARE_PAGESET(page) = {};
 	int err;
 
 	__set_bit(hmmgpu_page_index(addr), page);
@@ -35,7 +35,8 @@ static void fault_in_one(struct hmmgpu_span *span, struct hmmgpu_fault *fault)
 	else if (err)
 		fault->failure = DRM_HMMGPU_FAIL_BUS;
 	else if ((span->region.vma->vm_flags & VM_MIXEDMAP) &&
-		 hmmgpu_snapshot_take(&span->snapshot, addr, addr + PAGE_SIZE, page, NULL) == -EFAULT)
+		 hmmgpu_snapshot_take(&span->snapshot, addr, addr + PAGE_SIZE, page,
+				      NULL) == -EFAULT)
 		fault->failure = DRM_HMMGPU_FAIL_IO_MAPPING;
 }
 
@@ -60,7 +61,8 @@ static int fault_in(struct hmmgpu_span *span)
 /* A huge page is mapped whole, with one leaf, if the region allows. */
 static int widen_to_huge(struct hmmgpu_span *span)
 {
-	if (pageset_full(span->pages) || span->region.end - span->region.start < HMMGPU_BLOCK_SIZE ||
+	if (pageset_full(span->pages) ||
+	    span->region.end - span->region.start < HMMGPU_BLOCK_SIZE ||
 	    !hmmgpu_pfn_is_huge(span->snapshot.pfns[pageset_first(span->pages)]))
 		return 0;
 
@@ -163,7 +165,7 @@ static void note_in_place(struct hmmgpu_span *span, unsigned long *pages, bool h
 	unsigned long base = span->block->start;
 	enum drm_hmmgpu_stay run_stay = 0;
 	unsigned int i, end, run;
-	HMMGPU_PAGESET(contended);
+	DECLARE_PAGESET(contended);
 
 	if (huge && span->entries[0].aperture == HMMGPU_APERTURE_LOCAL)
 		return;
@@ -180,7 +182,8 @@ static void note_in_place(struct hmmgpu_span *span, unsigned long *pages, bool h
 		for (run = i; i <= end; i++) {
 			enum drm_hmmgpu_stay stay = i == end ? run_stay :
 				hmmgpu_page_stay(&span->region, context->pagemap, span->block, i,
-						 hmm_pfn_to_page(span->snapshot.pfns[i]), contended);
+						 hmm_pfn_to_page(span->snapshot.pfns[i]),
+						 contended);
 
 			if (i > run && (i == end || stay != run_stay)) {
 				trace_hmmgpu_in_place(context->space->tgid, context->gpu,
@@ -226,8 +229,8 @@ static void resolve_pages(struct hmmgpu_span *span)
 {
 	struct hmmgpu_context *context = span->request->context;
 	struct hmmgpu_fault *fault;
-	HMMGPU_PAGESET(current_pages);
-	HMMGPU_PAGESET(pages);
+	DECLARE_PAGESET(current_pages);
+	DECLARE_PAGESET(pages);
 
 	if (fault_in(span) || widen_to_huge(span))
 		return;
@@ -256,7 +259,7 @@ static void resolve_devmem(struct hmmgpu_span *span)
 	const struct hmmgpu_region *region = &span->region;
 	struct hmmgpu_pagemap *holder = region->devmem->pagemap;
 	unsigned int may = hmmgpu_span_may(span, region->vma->vm_flags & VM_WRITE, false);
-	HMMGPU_PAGESET(pages);
+	DECLARE_PAGESET(pages);
 	unsigned int i;
 
 	pageset_of_range(pages, span->block->start, region->start, region->end);

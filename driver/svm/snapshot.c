@@ -116,7 +116,7 @@ void hmmgpu_snapshots_invalidate(struct hmmgpu_block *block,
 				 unsigned long end)
 {
 	struct hmmgpu_snapshot *snapshot;
-	HMMGPU_PAGESET(pages);
+	DECLARE_PAGESET(pages);
 
 	lockdep_assert_held(&hmmgpu_block_space(block)->lock);
 	list_for_each_entry(snapshot, &block->snapshots, link) {

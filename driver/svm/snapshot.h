@@ -24,7 +24,7 @@ struct hmmgpu_snapshot {
 	struct hmmgpu_block *block;
 	unsigned long seq;
 	struct task_struct *exclusive;
-	HMMGPU_PAGESET(stale);
+	DECLARE_PAGESET(stale);
 	unsigned long pfns[HMMGPU_BLOCK_PAGES];
 };
 

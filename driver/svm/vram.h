@@ -45,7 +45,7 @@ struct hmmgpu_frame {
  * @filled_clock: The device's clock then.
  */
 struct hmmgpu_chunk {
-	HMMGPU_PAGESET(used);
+	DECLARE_PAGESET(used);
 	unsigned int nr_used;
 	unsigned int nr_buffer;
 	u64 filled;

@@ -12,6 +12,9 @@ CHECKPATCH_USER := COMPLEX_MACRO,VOLATILE,NEW_TYPEDEFS,CAMELCASE,SSCANF_TO_KSTRT
 CHECKPATCH_USER := $(CHECKPATCH_USER),STRCPY,STRNCPY,TRAILING_SEMICOLON
 CHECKPATCH_USER := $(CHECKPATCH_USER),MULTISTATEMENT_MACRO_USE_DO_WHILE,MACRO_WITH_FLOW_CONTROL
 CHECKPATCH_USER := $(CHECKPATCH_USER),PREFER_DEFINED_ATTRIBUTE_MACRO,PREFER_FALLTHROUGH,ARRAY_SIZE
+# Iterators have to reuse their arguments, and the lists of names for tracepoints are no expressions.
+CHECKPATCH_LISTS := MACRO_ARG_REUSE,COMPLEX_MACRO,TRAILING_SEMICOLON
+LIST_MACRO_FILES := driver/trace.h driver/svm/cause.h
 checkpatch = $(Q)source=$$(tools/vm/prepare --print-source) && echo $(2) | xargs -r -n 16 -P $$(nproc) \
 	$$source/scripts/checkpatch.pl --no-tree --terse --no-summary --show-types \
 	$(1) --file
@@ -20,7 +23,9 @@ checkpatch = $(Q)source=$$(tools/vm/prepare --print-source) && echo $(2) | xargs
 lint-all: lint-driver lint-style lint-tidy lint-shell lint-python
 
 lint-driver:
-	$(call checkpatch,--strict,$(call lint_c,driver uapi))
+	$(call checkpatch,--strict --ignore MACRO_ARG_REUSE, \
+		$(filter-out $(LIST_MACRO_FILES),$(call lint_c,driver uapi)))
+	$(call checkpatch,--strict --ignore $(CHECKPATCH_LISTS),$(LIST_MACRO_FILES))
 	$(Q)kdir=$(LINT_KDIR) && mkdir -p $(BUILD)/lint && \
 	tools/vm/build-module . $$kdir $(BUILD)/lint $(BUILD)/lint/hmmgpu.ko W=1 C=2 \
 		KCFLAGS=-Werror >$(BUILD)/lint/driver.log 2>&1; \

@@ -14,9 +14,9 @@ struct benchmark {
 	const void *arg;
 	/* It gives counts, not times, so one run is enough. */
 	bool counts;
-	/* The lru policy may never finish it. */
+	/* The lru policy would take too long over it. */
 	bool default_only;
-	/* It can miss its target for a known reason, so --test leaves it out. */
+	/* --test leaves it out; its entry says why. */
 	bool untested;
 };
 
@@ -27,13 +27,7 @@ extern const struct benchmark overhead_benchmarks[];
 extern const struct benchmark scaling_benchmarks[];
 extern const struct benchmark simulator_benchmarks[];
 
-struct settings {
-	/* This is a test of the default policy, which should be short. */
-	bool test;
-	/* What the simulator's own benchmark wrote on the host, or NULL */
-	const char *simulator_results;
-};
-
-extern struct settings settings;
+/* The file that the simulator's own benchmark wrote on the host, or NULL */
+extern const char *simulator_results;
 
 #endif

@@ -47,12 +47,11 @@ struct choice {
 	const struct benchmark *benchmark;
 };
 
-struct settings settings;
 static struct choice chosen[MAX_FIGURES];
 static unsigned int nr_chosen;
 static unsigned int repeats = DEFAULT_REPEATS;
 static const char *json_path, *floor_path;
-static bool listing;
+static bool listing, testing;
 
 static void __attribute__((noreturn)) refuse(const char *problem, const char *text)
 {
@@ -97,10 +96,10 @@ static void parse_options(int argc, char **argv)
 			floor_path = optarg;
 			break;
 		case 's':
-			settings.simulator_results = optarg;
+			simulator_results = optarg;
 			break;
 		case 't':
-			settings.test = true;
+			testing = true;
 			break;
 		case 'l':
 			listing = true;
@@ -122,7 +121,7 @@ static bool matches(const struct choice *choice, const char *word)
 static void choose(char **words)
 {
 	for (const struct group *group = groups; group < groups + ARRAY_SIZE(groups); group++) {
-		if (settings.test && group->table != TABLE_PLACEMENT)
+		if (testing && group->table != TABLE_PLACEMENT)
 			continue;
 		for (struct choice choice = { group, group->benchmarks }; choice.benchmark->name;
 		     choice.benchmark++) {
@@ -130,7 +129,7 @@ static void choose(char **words)
 
 			for (char **word = words; *word; word++)
 				wanted |= matches(&choice, *word);
-			if (wanted && !(settings.test && choice.benchmark->untested))
+			if (wanted && !(testing && choice.benchmark->untested))
 				chosen[nr_chosen++] = choice;
 		}
 	}
@@ -257,5 +256,5 @@ int main(int argc, char **argv)
 	}
 
 	figures = shared_alloc(sizeof(*figures));
-	return (settings.test ? run_tests() : run_benchmarks()) ? EXIT_SUCCESS : EXIT_FAILURE;
+	return (testing ? run_tests() : run_benchmarks()) ? EXIT_SUCCESS : EXIT_FAILURE;
 }

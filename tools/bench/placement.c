@@ -17,8 +17,6 @@
 #define HOT_READS	10
 #define HOT_ROUNDS	2
 #define SHIFT_PASSES	20
-#define TURNS		10000
-#define TEST_TURNS	500
 
 struct workload {
 	/* V, in sixteenths of the GPU's VRAM */
@@ -218,36 +216,32 @@ static void turns_by_polling(struct hmmgpu *gpu, const struct turn_args *args)
 	MUST(hmmgpu_sync(gpu));
 }
 
-static void take_turns(void (*method)(struct hmmgpu *gpu, const struct turn_args *args),
-		       const char *name)
+struct contest {
+	unsigned int turns;
+	bool polling;
+};
+
+static void contend(const void *arg)
 {
+	const struct contest *contest = arg;
 	struct hmmgpu *gpu = reader_open().gpu;
-	const struct turn_args args = {
-		.word = (uint64_t *)buffer_map(PAGE, false).data,
-		.turns = settings.test ? TEST_TURNS : TURNS,
-	};
+	const struct turn_args args = { (uint64_t *)buffer_map(PAGE, false).data, contest->turns };
 	uint64_t before = gpu_counters(gpu).migrations;
 
 	require_migration();
-	method(gpu, &args);
+	if (contest->polling)
+		turns_by_polling(gpu, &args);
+	else
+		turns_by_operations(gpu, &args);
 	if (*args.word != 2 * args.turns)
 		die("an update was lost");
 	record((double)(gpu_counters(gpu).migrations - before), "migrations", AT_MOST(50),
-	       "%d turns each on one page (%s)", (int)args.turns, name);
+	       "%u turns each on one page (%s)", contest->turns,
+	       contest->polling ? "both poll" : "operations");
 }
 
-static void turns(const void *arg)
-{
-	(void)arg;
-	take_turns(turns_by_operations, "operations");
-}
-
-static void turns_polling(const void *arg)
-{
-	(void)arg;
-	take_turns(turns_by_polling, "both poll");
-}
-
+#define CONTEST(name, turns, polling, ...) \
+	{ name, contend, &(const struct contest){ turns, polling }, .counts = true, __VA_ARGS__ }
 #define WORKLOAD(name, run, ...) \
 	{ name, run, &(const struct workload){ .share = __VA_ARGS__ }, .counts = true }
 
@@ -275,8 +269,11 @@ const struct benchmark placement_benchmarks[] = {
 	WORKLOAD("sparse-100-huge", sparse_gpu, 8, 1, ORDER_SCATTERED, .huge = true, .stride = 100),
 	WORKLOAD("sparse-23-down", sparse_gpu, 4, 1, ORDER_DOWN, .stride = 23),
 	WORKLOAD("sparse-100-cpu", sparse_cpu, 4, 1, ORDER_UP, .stride = 100),
-	{ "turns", turns, .counts = true },
-	{ "turns-polling", turns_polling, .counts = true, .default_only = true },
+	CONTEST("turns-500", 500, false),
+	CONTEST("turns-500-polling", 500, true, .default_only = true),
+	/* Each turn waits for the host's scheduler, which takes minutes on a busy machine. */
+	CONTEST("turns-10000", 10000, false, .default_only = true, .untested = true),
+	CONTEST("turns-10000-polling", 10000, true, .default_only = true, .untested = true),
 	WORKLOAD("first-pass-up", first_pass_gpu, 15, 1, ORDER_UP),
 	WORKLOAD("first-pass-down", first_pass_gpu, 15, 1, ORDER_DOWN),
 	WORKLOAD("first-pass-checksum", first_pass_gpu, 4, 4, ORDER_ENGINE),

@@ -10,6 +10,8 @@
 #define BLOCKS	64
 #define PASSES	4
 
+const char *simulator_results;
+
 /* One core is measured on the host, where the loop that it is compared with is not emulated. */
 static void one_core(const void *arg)
 {
@@ -27,13 +29,12 @@ static void one_core(const void *arg)
 	struct json_object *results, *value;
 
 	(void)arg;
-	require(settings.simulator_results, "it was not run on the host");
-	results = json_object_from_file(settings.simulator_results);
+	require(simulator_results, "it was not run on the host");
+	results = json_object_from_file(simulator_results);
 	for (size_t i = 0; i < ARRAY_SIZE(loads); i++) {
 		for (size_t n = 0; n < ARRAY_SIZE(statistics); n++) {
 			if (json_pointer_getf(results, &value, "/%s/%s", loads[i].key, statistics[n]))
-				die("%s has no result for %s", settings.simulator_results,
-				    loads[i].key);
+				die("%s has no result for %s", simulator_results, loads[i].key);
 			record(json_object_get_double(value), "x a C loop", loads[i].target,
 			       "Simulator, one core: %s", loads[i].title);
 		}

@@ -24,7 +24,8 @@ lint-all: lint-driver lint-style lint-tidy lint-shell lint-python
 
 lint-driver:
 	$(call checkpatch,--strict --ignore MACRO_ARG_REUSE, \
-		$(filter-out $(LIST_MACRO_FILES),$(call lint_c,driver uapi)))
+		$(filter-out $(LIST_MACRO_FILES),$(call lint_c,driver)))
+	$(call checkpatch,--strict --ignore BIT_MACRO,$(call lint_c,uapi))
 	$(call checkpatch,--strict --ignore $(CHECKPATCH_LISTS),$(LIST_MACRO_FILES))
 	$(Q)kdir=$(LINT_KDIR) && mkdir -p $(BUILD)/lint && \
 	tools/vm/build-module . $$kdir $(BUILD)/lint $(BUILD)/lint/hmmgpu.ko W=1 C=2 \

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* A bad access fails its own operation, says why and where, and changes nothing else. */
 
+#include <glob.h>
+
 #include "lib/selftest.h"
 #include "lib/userfault.h"
 
@@ -98,27 +100,27 @@ TEST_F(bad_access, past_the_end_of_a_file)
 	EXPECT_EQ(3 * PAGE, lseek(fd, 0, SEEK_END));
 }
 
-/* The one I/O mapping that every process has */
-static void *find_vvar(void)
+/* The GPU's own control area, read-only, so that even a wrong answer harms nothing */
+static void *map_registers(void)
 {
-	FILE *maps = fopen("/proc/self/maps", "re");
-	void *start = NULL;
-	char line[512];
+	glob_t found;
+	void *addr;
+	int fd;
 
-	CHECK(maps);
-	while (!start && fgets(line, sizeof(line), maps))
-		if (strstr(line, "[vvar]"))
-			start = (void *)strtoul(line, NULL, 16);
-	fclose(maps);
-	return start;
+	if (glob("/sys/bus/pci/drivers/hmmgpu/*/resource2", 0, NULL, &found))
+		return NULL;
+	fd = open(found.gl_pathv[0], O_RDONLY);
+	globfree(&found);
+	addr = mmap(NULL, PAGE, PROT_READ, MAP_SHARED, fd, 0);
+	return addr == MAP_FAILED ? NULL : addr;
 }
 
 TEST_F(bad_access, io_mapping)
 {
-	void *vvar = find_vvar();
+	void *registers = map_registers();
 
-	REQUIRE(vvar, "the process has no [vvar] mapping");
-	EXPECT_FAILURE(vvar, HMMGPU_FAIL_IO_MAPPING);
+	REQUIRE(registers, "there is no PCI device whose registers this user may map");
+	EXPECT_FAILURE(registers, HMMGPU_FAIL_IO_MAPPING);
 }
 
 TEST_F(bad_access, kernel_address)

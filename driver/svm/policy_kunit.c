@@ -289,7 +289,7 @@ static void the_idlest_chunk_goes_first(struct kunit *test)
 /* Returns whether this began a hold. */
 static bool pull(struct scene *scene, unsigned long window)
 {
-	HMMGPU_PAGESET(pages) = { BIT(CONTENDED_PAGE) };
+	DECLARE_PAGESET(pages) = { BIT(CONTENDED_PAGE) };
 
 	return scene->policy->pulled(scene->history, pages, window);
 }
@@ -306,7 +306,7 @@ static unsigned int pulls_until_held(struct scene *scene, unsigned long window)
 static unsigned long held_pages(struct kunit *test)
 {
 	struct scene *scene = test->priv;
-	HMMGPU_PAGESET(pages) = {};
+	DECLARE_PAGESET(pages) = {};
 
 	scene->policy->contended(scene->history, pages);
 	KUNIT_EXPECT_EQ(test, pageset_count(pages), (unsigned int)hweight_long(pages[0]));

@@ -133,6 +133,27 @@ TEST_F(thp, partial_munmap_in_vram)
 	WAIT_FOR(gpu_attribute(self->gpu, HMMGPU_ATTR_VRAM_FREE) >= vram);
 }
 
+/* hmm_range_fault() misnumbers the frames of a huge page in VRAM that it enters halfway. */
+TEST_F(thp, the_upper_half_of_one_in_vram)
+{
+	const size_t half = BLOCK / 2;
+	char *upper = self->buffer + half;
+
+	REQUIRE_THP(self->buffer);
+	move_to_gpu(self);
+
+	/* Advice makes the half a range of its own, and the discard drops the 2 MiB leaf. */
+	gpu_advise(self->gpu, upper, half, HMMGPU_ADVISE_SET_PREFERRED_LOCATION, 0);
+	ASSERT_EQ(0, hmmgpu_discard(hmmgpu_default_stream(self->gpu), self->buffer + BLOCK - PAGE,
+				    PAGE));
+	ASSERT_EQ(0, hmmgpu_sync(self->gpu));
+	EXPECT_TRUE(gpu_reads(self->gpu, upper, half - PAGE, pattern_from(PATTERN(1), half)));
+
+	/* After a split, only the page that was discarded may come back blank. */
+	SYS(mprotect(upper, PAGE, PROT_READ));
+	EXPECT_TRUE(cpu_reads(self->buffer, BLOCK - PAGE, PATTERN(1)));
+}
+
 TEST_F(thp, mremap_in_vram)
 {
 	char *aligned = reserve(SIZE), *askew = reserve(2 * SIZE) + 3 * PAGE;

@@ -218,7 +218,9 @@ static void split_work(struct work_struct *work)
 	struct hmmgpu_move *move = &splitting.move;
 	struct mm_struct *mm = splitting.mm;
 
-	mmap_read_lock(mm);
+	/* The fault may be holding a writer up, and so would a wait here. It asks again. */
+	if (!mmap_read_trylock(mm))
+		goto out;
 	move->vma = vma_lookup(mm, move->base);
 	for (int try = 0; migration && move->vma && try < SPLIT_TRIES; try++) {
 		hmmgpu_migration_init(migration, move);
@@ -229,7 +231,7 @@ static void split_work(struct work_struct *work)
 		cond_resched();
 	}
 	mmap_read_unlock(mm);
-
+out:
 	kvfree(migration);
 	mmput_async(mm);
 	/* Pairs with the cmpxchg() of the next claimant. */
@@ -286,8 +288,12 @@ static vm_fault_t bring_home(struct vm_fault *vmf, struct hmmgpu_space *space,
 
 	if (migration->error == -EIO || hmmgpu_pagemap_is_lost(hmmgpu_pagemap_of(vmf->page)))
 		return VM_FAULT_SIGBUS;
-	if (migration->error == -E2BIG)
+	if (migration->error == -E2BIG) {
+		/* get_user_pages() retries without letting go, so the worker would never get in. */
+		if (!(vmf->flags & FAULT_FLAG_USER) && mmap_lock_is_contended(vmf->vma->vm_mm))
+			return VM_FAULT_OOM;
 		split_later(vmf, &migration->move);
+	}
 	/* Returning 0 with the page still there makes the CPU fault again. */
 	return migration->error == -ENOMEM ? VM_FAULT_OOM : 0;
 }

@@ -183,6 +183,9 @@ static int evict_by_pfn(const struct run *run, unsigned long *pages)
 	for_each_page_in(i, pages)
 		if (hmmgpu_anon_vma_of(run_folio(run, i)) == anon_vma)
 			__set_bit(i, migration->pages);
+	/* A huge page goes whole, though mremap() may have cut it into several runs. */
+	if (folio_test_large(run_folio(run, pageset_first(pages))))
+		bitmap_fill(migration->pages, HMMGPU_BLOCK_PAGES);
 	pageset_andnot(pages, pages, migration->pages);
 	hmmgpu_migration_run(migration);
 	hmmgpu_anon_vma_put(anon_vma);

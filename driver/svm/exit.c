@@ -41,10 +41,26 @@ static bool has_left(struct hmmgpu_space *space)
 /* Take the mm back from the workers, so that it is gone by the time the process is. */
 void hmmgpu_space_stop_if_left(struct hmmgpu_space *space)
 {
-	if (!has_left(space) || !mmget_not_zero(space->mm))
+	bool held;
+
+	if (!has_left(space))
 		return;
+
+	/* Counted like a worker's, or the process would pass for alive meanwhile. */
+	spin_lock(&space->visit_lock);
+	held = mmget_not_zero(space->mm);
+	space->visits += held;
+	spin_unlock(&space->visit_lock);
+	if (!held)
+		return;
+
 	unmap_everything(space);
 	hmmgpu_space_stop(space);
+
+	/* With its contexts stopped, only an evictor could still be misled, and harmlessly. */
+	spin_lock(&space->visit_lock);
+	space->visits--;
+	spin_unlock(&space->visit_lock);
 	mmput(space->mm);
 }
 

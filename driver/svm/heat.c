@@ -46,6 +46,10 @@ static void serve_report(struct hmmgpu_context *context, const struct hmmgpu_hea
 
 	switch (hmmgpu_policy->hot(&facts, &block->history, report->clock)) {
 	case HMMGPU_HEAT_PROMOTE:
+		/* Pages that were busy may be so for good, and each try should cost more heat. */
+		if ((block->history.busy & BIT(context->gpu)) && block->history.evictions < U8_MAX)
+			block->history.evictions++;
+		block->history.busy &= ~BIT(context->gpu);
 		block->history.no_vram &= ~BIT(context->gpu);
 		hmmgpu_count(context, PROMOTIONS, 1);
 		hmmgpu_mirror_drop(context, start, end, HMMGPU_DROP_IN_PLACE, HMMGPU_CAUSE_PROMOTE);

@@ -386,8 +386,8 @@ static void retry(struct hmmgpu_span *span)
 			return;
 		}
 
-		pageset_and(missed, missed, span->needed);
-		if (pageset_and(missed, missed, span->found[HMMGPU_FOUND_ABSENT])) {
+		if (span->request->populate &&
+		    pageset_and(missed, missed, span->found[HMMGPU_FOUND_ABSENT])) {
 			pageset_and(write, missed, span->write);
 			hmmgpu_span_snapshot(span, missed, write);
 		}
@@ -411,8 +411,8 @@ static bool needs_placing(struct hmmgpu_span *span)
 		memset(&span->block->history, 0, sizeof(span->block->history));
 		mutex_unlock(&request->context->space->lock);
 	}
-	/* Pages that stay may still need a detour, if any page can be in VRAM. */
-	return span->moving || (request->populate && request->context->pagemap->migrates);
+	/* Pages that stay may still need a detour, even if only another GPU migrates. */
+	return span->moving || (IS_ENABLED(CONFIG_DEVICE_PRIVATE) && request->populate);
 }
 
 /* Place spans that lie in order of address. Their copies overlap with their page-table work. */

@@ -231,7 +231,7 @@ static enum hmmgpu_heat_verdict default_hot(const struct hmmgpu_room_facts *fact
 	if (history->hold)
 		return --history->hold ? HMMGPU_HEAT_IGNORE : HMMGPU_HEAT_LET_GO;
 
-	if (!(history->no_vram & BIT(facts->gpu)))
+	if (!((history->no_vram | history->busy) & BIT(facts->gpu)))
 		return HMMGPU_HEAT_IGNORE;
 
 	if (facts->victim_last_use > history->heat_since[facts->gpu]) {

@@ -3,6 +3,7 @@
 
 #include <linux/sched/signal.h>
 
+#include "compat/mm.h"
 #include "snapshot.h"
 #include "svm.h"
 
@@ -61,6 +62,19 @@ static void request(struct hmmgpu_snapshot *snapshot, struct hmm_range *range,
 			snapshot->pfns[i] = HMM_PFN_REQ_FAULT | HMM_PFN_REQ_WRITE;
 }
 
+/* In a huge device page, hmm_range_fault() counts from its head wherever the range starts. */
+static void correct_huge(struct hmmgpu_snapshot *snapshot, unsigned long start, unsigned long end)
+{
+	unsigned int last = hmmgpu_page_index(end - 1);
+	unsigned long *pfns = snapshot->pfns;
+
+	if (!hmmgpu_pfn_is_huge(pfns[last]) || pfns[last] % HMMGPU_BLOCK_PAGES == last)
+		return;
+	for (unsigned int i = hmmgpu_page_index(start); i <= last; i++)
+		if (hmmgpu_pfn_is_huge(pfns[i]))
+			pfns[i] = pfns[i] - pfns[i] % HMMGPU_BLOCK_PAGES + i;
+}
+
 /**
  * hmmgpu_snapshot_take() - Read the CPU's page table, faulting pages in first
  * @snapshot: An open snapshot.
@@ -97,6 +111,8 @@ int hmmgpu_snapshot_take(struct hmmgpu_snapshot *snapshot, unsigned long start, 
 		range.notifier_seq = snapshot->seq;
 		err = hmm_range_fault(&range);
 	}
+	if (HMMGPU_HUGE_MIGRATION && !err)
+		correct_huge(snapshot, start, end);
 	return err;
 }
 

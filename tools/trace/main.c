@@ -1,0 +1,206 @@
+// SPDX-License-Identifier: MIT
+/* hmmgpu-trace: run a program, and show where its memory went. */
+#include <err.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <getopt.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "capture.h"
+#include "output.h"
+
+#define DRAIN_INTERVAL_MS 50
+
+static const char usage[] =
+	"Usage: hmmgpu-trace [OPTION]... [--] PROGRAM [ARGUMENT]...\n"
+	"Run a program, and show for each mapping how its pages moved and what would help.\n"
+	"\n"
+	"  -o, --output NAME   write NAME.json for Perfetto and NAME.svg (hmmgpu-trace)\n"
+	"  -a, --all           list every mapping, not the 12 busiest\n"
+	"  -b, --buffer KIB    the kernel's buffer for each CPU (4096)\n"
+	"      --max-events N  keep the first N events (4000000)\n"
+	"  -h, --help\n"
+	"      --version\n";
+
+struct options {
+	const char *output;
+	size_t listed, buffer_kib, max_events;
+	char **command;
+};
+
+struct output {
+	const char *suffix;
+	void (*write)(FILE *out, const struct model *model);
+	char *path, *shown_path;
+	int fd;
+	bool is_new;
+};
+
+static struct output outputs[] = {
+	{ .suffix = "json", .write = write_perfetto },
+	{ .suffix = "svg", .write = write_svg },
+};
+
+static size_t parse_number(const char *option, const char *text, size_t least, size_t most)
+{
+	char *end;
+	size_t number = strtoul(text, &end, 10);
+
+	if (*end || number < least || number > most)
+		errx(EXIT_TOOL, "%s takes a number from %zu to %zu", option, least, most);
+	return number;
+}
+
+static struct options parse_options(int argc, char **argv)
+{
+	static const struct option known[] = {
+		{ "output", required_argument, NULL, 'o' },
+		{ "all", no_argument, NULL, 'a' },
+		{ "buffer", required_argument, NULL, 'b' },
+		{ "max-events", required_argument, NULL, 'm' },
+		{ "help", no_argument, NULL, 'h' },
+		{ "version", no_argument, NULL, 'v' },
+		{}
+	};
+	struct options options = { "hmmgpu-trace", 12, 4096, 4000000, NULL };
+	int option;
+
+	while ((option = getopt_long(argc, argv, "+o:ab:h", known, NULL)) != -1) {
+		switch (option) {
+		case 'o':
+			options.output = optarg;
+			break;
+		case 'a':
+			options.listed = SIZE_MAX;
+			break;
+		case 'b':
+			options.buffer_kib = parse_number("--buffer", optarg, 8, 1 << 20);
+			break;
+		case 'm':
+			options.max_events = parse_number("--max-events", optarg, 1, 1000000000);
+			break;
+		case 'h':
+			fputs(usage, stdout);
+			exit(0);
+		case 'v':
+			puts("hmmgpu-trace " HMMGPU_VERSION);
+			exit(0);
+		default:
+			errx(EXIT_TOOL, "see --help");
+		}
+	}
+	if (optind == argc)
+		errx(EXIT_TOOL, "no program to run; see --help");
+	options.command = argv + optind;
+	return options;
+}
+
+static void remove_unwritten(void)
+{
+	for (size_t i = 0; i < COUNT_OF(outputs); i++)
+		if (outputs[i].is_new)
+			unlink(outputs[i].path);
+}
+
+/* Before the run, so as not to waste it. An older file stays whole until there is a new result. */
+static void open_output(struct output *output, const char *name)
+{
+	if (asprintf(&output->path, "%s.%s", name, output->suffix) < 0)
+		output->path = NULL;
+	output->shown_path = printable(need(output->path));
+	output->fd = open(output->path, O_WRONLY | O_CLOEXEC | O_CREAT | O_EXCL, 0666);
+	output->is_new = output->fd >= 0;
+	if (!output->is_new && errno == EEXIST)
+		output->fd = open(output->path, O_WRONLY | O_CLOEXEC);
+	if (output->fd < 0)
+		err(EXIT_TOOL, "cannot write %s", output->shown_path);
+}
+
+static bool write_output(struct output *output, const struct model *model)
+{
+	FILE *file = need(fdopen(output->fd, "w"));
+	/* A pipe or a device has no length. */
+	bool failed = ftruncate(output->fd, 0) && errno != EINVAL;
+
+	output->write(file, model);
+	failed |= ferror(file);
+	if (fclose(file) || failed) {
+		warn("cannot write %s", output->shown_path);
+		return false;
+	}
+	output->is_new = false;
+	fprintf(stderr, "Wrote %s\n", output->shown_path);
+	return true;
+}
+
+static char *describe_command(char **command)
+{
+	char *line = NULL, *text;
+	size_t size;
+	FILE *out = need(open_memstream(&line, &size));
+
+	for (char **word = command; *word; word++)
+		fprintf(out, "%s%s", word == command ? "" : " ", *word);
+	fclose(out);
+	text = printable(need(line));
+	free(line);
+	return text;
+}
+
+static void record_until_exit(struct child *child, struct recording *recording)
+{
+	size_t count = 1 + mapwatch_fd_count();
+	struct pollfd *fds = need(calloc(count, sizeof(*fds)));
+
+	fds[0] = (struct pollfd){ .fd = child->signals, .events = POLLIN };
+	mapwatch_get_fds(fds + 1);
+	while (!child_has_ended(child)) {
+		poll(fds, count, DRAIN_INTERVAL_MS);
+		/* A ring whose tasks have all gone would be ready for ever. */
+		for (size_t i = 1; i < count; i++)
+			if (fds[i].revents & POLLHUP)
+				fds[i].fd = -1;
+		mapwatch_drain(recording);
+		tracepoints_drain(recording);
+	}
+	free(fds);
+	mapwatch_stop(recording);
+	tracepoints_stop(recording);
+}
+
+int main(int argc, char **argv)
+{
+	struct options options = parse_options(argc, argv);
+	static struct recording recording;
+	static struct model model;
+	struct child child;
+	int error;
+
+	/* First, so that the program inherits none of the tool's files */
+	child_create(&child, options.command);
+	tracepoints_start(options.buffer_kib);
+	mapwatch_start(child.pid);
+	atexit(remove_unwritten);
+	for (size_t i = 0; i < COUNT_OF(outputs); i++)
+		open_output(&outputs[i], options.output);
+
+	error = child_release(&child);
+	if (error)
+		errx(error == ENOENT ? 127 : 126, "cannot run %s: %s", printable(options.command[0]),
+		     strerror(error));
+	recording.limit = options.max_events;
+	record_until_exit(&child, &recording);
+	child_forget(&child);
+
+	recording_sort(&recording);
+	model.command = describe_command(options.command);
+	replay(&model, &recording);
+	write_report(stderr, &model, options.listed);
+	for (size_t i = 0; i < COUNT_OF(outputs); i++)
+		if (!write_output(&outputs[i], &model) && !child.status)
+			child.status = EXIT_TOOL;
+	return child.status;
+}

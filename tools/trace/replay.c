@@ -1,0 +1,92 @@
+// SPDX-License-Identifier: MIT
+/* Go through the records in order of time, following the program's processes. */
+#include <search.h>
+#include <stdlib.h>
+
+#include "model.h"
+
+static int compare_pids(const void *a, const void *b)
+{
+	return order_of(((const struct process *)a)->pid, ((const struct process *)b)->pid);
+}
+
+static struct process *find_process(void **living, pid_t pid)
+{
+	struct process **found = tfind(&(struct process){ .pid = pid }, living, compare_pids);
+
+	return found ? *found : NULL;
+}
+
+static void end_process(struct model *model, void **living, struct process *process)
+{
+	layout_clear(model, process);
+	tdelete(process, living, compare_pids);
+}
+
+static struct process *begin_process(struct model *model, void **living, pid_t pid,
+				     const char *name)
+{
+	struct process *process = find_process(living, pid);
+
+	if (process)
+		end_process(model, living, process);
+	process = need(calloc(1, sizeof(*process)));
+	process->pid = pid;
+	process->name = name;
+	process->threads = 1;
+	need(tsearch(process, living, compare_pids));
+	return process;
+}
+
+static void replay_record(struct model *model, void **living, const struct record *record)
+{
+	struct process *process = find_process(living, record->pid), *parent;
+
+	if (record->kind < TRACEPOINTS) {
+		if (process)
+			account(model, process, record);
+		return;
+	}
+
+	/* All of perf's records are the program's, even if that of the fork was dropped. */
+	parent = record->kind == RECORD_FORK ? find_process(living, record->parent) : NULL;
+	if (record->kind == RECORD_EXEC)
+		process = begin_process(model, living, record->pid, record->name);
+	else if (record->kind == RECORD_FORK || !process)
+		process = begin_process(model, living, record->pid, parent ? parent->name : "?");
+
+	if (parent)
+		layout_inherit(model, process, parent);
+	else if (record->kind == RECORD_THREAD)
+		process->threads++;
+	else if (record->kind == RECORD_EXIT && !--process->threads)
+		end_process(model, living, process);
+	else if (record->kind >= RECORD_VMA)
+		layout_apply(model, process, record);
+}
+
+static int busiest_first(const void *left, const void *right)
+{
+	const struct mapping *a = *(struct mapping *const *)left;
+	const struct mapping *b = *(struct mapping *const *)right;
+
+	return order_of(usage_weight(&b->usage), usage_weight(&a->usage)) ?: order_of(a->id, b->id);
+}
+
+void replay(struct model *model, const struct recording *recording)
+{
+	void *living = NULL;
+
+	model->recording = recording;
+	array_for_each(record, &recording->records) {
+		model->now = record->time;
+		if (!model->start && record->kind >= TRACEPOINTS)
+			model->start = record->time;
+		replay_record(model, &living, record);
+	}
+	if (model->mappings.count)
+		qsort(model->mappings.at, model->mappings.count, sizeof(struct mapping *),
+		      busiest_first);
+	for (size_t i = 0; i < model->mappings.count; i++)
+		model->mappings.at[i]->id = i + 1;
+}

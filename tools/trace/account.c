@@ -74,6 +74,9 @@ static void leave_page(struct page *page, void *context)
 		charge->usage->stays.at[charge->stay].bytes += PAGE;
 	page->stays |= 1 << charge->stay;
 	page->in_place |= charge->gpu;
+	/* It came home unseen: a process that shares it, or a dropped event. */
+	if (page->vram == charge->record->gpu + 1)
+		page->vram = 0;
 	page->held = charge->thrashing;
 }
 

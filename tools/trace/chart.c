@@ -5,8 +5,8 @@
 
 #include "chart.h"
 
-#define MIN_HEIGHT	32
-#define MAX_HEIGHT	120
+#define MIN_HEIGHT	40
+#define MAX_HEIGHT	110
 #define LONE_HEIGHT	360
 
 static int compare_addresses(const void *left, const void *right)

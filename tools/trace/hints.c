@@ -76,6 +76,12 @@ static size_t add_hint(struct hint *hints, size_t count, const struct hint *hint
 	return count + 1;
 }
 
+/* Read-ahead from a neighbour bounces a few pages at the edges of almost any mapping. */
+bool ping_pong_matters(const struct usage *usage)
+{
+	return 32 * usage_ping_pong(usage) > usage->to_gpu + usage->between_gpus;
+}
+
 size_t find_hints(const struct mapping *mapping, struct hint hints[MAX_HINTS])
 {
 	const struct usage *usage = &mapping->usage;
@@ -84,7 +90,7 @@ size_t find_hints(const struct mapping *mapping, struct hint hints[MAX_HINTS])
 	if (!strcmp(mapping->name, GPU_CODE))
 		return 0;
 
-	for (int why = LEFT_FOR_CPU; why < DEPARTURES; why++)
+	for (int why = LEFT_FOR_CPU; why < DEPARTURES && ping_pong_matters(usage); why++)
 		count = add_hint(hints, count, why == LEFT_FOR_CPU && !usage->write_faults ?
 				 &read_by_both : &returns[why], usage->ping_pong[why]);
 

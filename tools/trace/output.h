@@ -19,6 +19,7 @@ struct hint {
 
 #define MAX_HINTS 24
 
+bool ping_pong_matters(const struct usage *usage);
 size_t find_hints(const struct mapping *mapping, struct hint hints[MAX_HINTS]);
 
 void write_report(FILE *out, const struct model *model, size_t most);

@@ -15,7 +15,7 @@
 #define FOLD		16
 #define AXIS		48
 #define LEGEND_LINE	22
-#define MARK_SPACING	3
+#define MARK_SPACING	4
 
 #define INK		"#1f2328"
 #define FAINT		"#656d76"
@@ -98,24 +98,34 @@ static void draw_marks(FILE *out, const struct band *band, int bottom, int mark)
 {
 	int free_from[COLUMNS / MARK_SPACING + 1] = {};
 
-	begin_dots(out, mark == MARK_CPU_FAULT ? CPU_FAULT : INK, 2.4);
+	begin_dots(out, mark == MARK_CPU_FAULT ? CPU_FAULT : INK, 3.6);
 	for (int row = 0; row < band->height; row++) {
 		for (int column = 0; column < COLUMNS; column++) {
 			if (!(band->rows[row].marks[column] & mark) ||
 			    row < free_from[column / MARK_SPACING])
 				continue;
 			free_from[column / MARK_SPACING] = row + MARK_SPACING;
-			fprintf(out, "M%d %dh.1", LEFT + column, bottom - row - 1);
+			fprintf(out, "M%d %dh.1", LEFT + column, bottom - row);
 		}
 	}
 	fputs("'/>\n", out);
+}
+
+static const struct stay *main_stay(const struct usage *usage)
+{
+	const struct stay *largest = usage->stays.at;
+
+	array_for_each(stay, &usage->stays)
+		if (stay->bytes > largest->bytes)
+			largest = stay;
+	return largest;
 }
 
 static void draw_labels(FILE *out, const struct band *band, int top)
 {
 	const struct mapping *mapping = band->mapping;
 	const char *slash = strrchr(mapping->name, '/');
-	uint64_t ping_pong = usage_ping_pong(&mapping->usage);
+	const struct usage *usage = &mapping->usage;
 	int middle = top + band->height / 2;
 
 	fprintf(out, "<text x='%d' y='%d' text-anchor='end' font-weight='bold'>#%u ", LEFT - 10,
@@ -125,9 +135,15 @@ static void draw_labels(FILE *out, const struct band *band, int top)
 		LEFT - 10, middle + 12, FAINT, SIZE_TEXT(band->end - band->start));
 	if (band->mappings > 1)
 		fprintf(out, ", %zu mappings in turn", band->mappings);
-	else if (ping_pong)
+	else if (ping_pong_matters(usage))
 		fprintf(out, ", <tspan fill='%s'>%s ping-pong</tspan>", CPU_FAULT,
-			SIZE_TEXT(ping_pong));
+			SIZE_TEXT(usage_ping_pong(usage)));
+	else if (usage->stays.count)
+		fprintf(out, ", stayed: %s", main_stay(usage)->reason);
+	else if (usage->duplicated)
+		fputs(", read-mostly", out);
+	else if (usage->created > usage->to_gpu)
+		fputs(", created in VRAM", out);
 	fputs("</text>\n", out);
 
 	fprintf(out, "<g font-family='monospace' font-size='10' fill='%s'>", FAINT);
@@ -199,7 +215,7 @@ static bool is_shown(const struct chart *chart, int place)
 
 static void draw_legend(FILE *out, const struct chart *chart, int y)
 {
-	int x = LEFT;
+	int x = MARGIN;
 
 	for (int place = 0; place <= NOT_MAPPED + 2; place++) {
 		bool dot = place > NOT_MAPPED, cpu = place == NOT_MAPPED + 2;
@@ -209,7 +225,7 @@ static void draw_legend(FILE *out, const struct chart *chart, int y)
 		if (!dot && !is_shown(chart, place))
 			continue;
 		if (x + width > WIDTH - MARGIN) {
-			x = LEFT;
+			x = MARGIN;
 			y += LEGEND_LINE;
 		}
 		if (dot) {
@@ -253,7 +269,7 @@ void write_svg(FILE *out, const struct model *model)
 	array_for_each(band, &chart.bands)
 		height += FOLD + band->height;
 	if (chart.bands.count)
-		height += AXIS + 2 * LEGEND_LINE;
+		height += AXIS + 2 * LEGEND_LINE - 8;
 
 	fprintf(out, "<svg xmlns='http://www.w3.org/2000/svg' width='%d' height='%d' ", WIDTH, height);
 	fprintf(out, "viewBox='0 0 %d %d' font-family='sans-serif' font-size='12' fill='%s'>\n",

@@ -22,7 +22,7 @@
 					      index, removed, added))
 #define array_add(array) array_splice(array, (array)->count, 0, 1)
 #define array_for_each(element, array) \
-	for (typeof((array)->at) element = (array)->at; \
+	for (typeof(*(array)->at) *element = (array)->at; \
 	     element && element < (array)->at + (array)->count; element++)
 
 void *splice_elements(void **at, size_t *count, size_t *room, size_t size, size_t index,

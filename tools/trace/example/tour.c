@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* A program for hmmgpu-trace to look at: five pieces of memory, each used in another way */
+#include <fcntl.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -14,16 +15,21 @@
 
 static void *map_input(void)
 {
-	char path[] = "/tmp/input-XXXXXX";
-	int fd = mkstemp(path);
+	char directory[] = "/tmp/tour-XXXXXX", path[64];
 	void *input;
+	int fd;
 
+	if (!mkdtemp(directory))
+		err(1, "%s", directory);
+	snprintf(path, sizeof(path), "%s/input.dat", directory);
+	fd = open(path, O_RDWR | O_CREAT, 0600);
 	if (fd < 0 || ftruncate(fd, INPUT))
 		err(1, "%s", path);
 	input = mmap(NULL, INPUT, PROT_READ, MAP_SHARED, fd, 0);
 	if (input == MAP_FAILED)
 		err(1, "mmap");
 	unlink(path);
+	rmdir(directory);
 	close(fd);
 	return input;
 }

@@ -22,7 +22,7 @@
 #define MAX_OPS		4
 #define RECENT		4
 
-enum object { STREAM, EVENT, PIN, BUFFER, OBJECTS, NOTHING = OBJECTS };
+enum object_kind { STREAM, EVENT, PIN, BUFFER, OBJECTS, NOTHING = OBJECTS };
 
 /*
  * A letter for each member of the argument. 64 bits: Address, Size, Deadline, Ops, Zero.
@@ -36,7 +36,7 @@ static struct call {
 	unsigned long request;
 	const char *members;
 	/* What its handle names. Without an "h" among the members, it makes one. */
-	enum object object;
+	enum object_kind object;
 	unsigned int weight;
 	atomic_ulong accepted, refused;
 } calls[] = {
@@ -70,15 +70,15 @@ union argument {
 	struct drm_hmmgpu_register pin;
 };
 
-static struct file {
+static struct open_file {
 	struct hmmgpu *gpu;
 	int fd;
-	_Atomic uint32_t recent[OBJECTS][RECENT];
+	atomic_uint recent[OBJECTS][RECENT];
 } files[FILES];
 
 struct fuzzer {
+	struct open_file *file;
 	uint64_t random;
-	struct file *file;
 	struct drm_hmmgpu_op ops[MAX_OPS];
 	struct hmmgpu_launch_desc launch;
 	pthread_t thread;
@@ -125,7 +125,7 @@ static int32_t pick_location(struct fuzzer *f)
 	return (int)pick(f, 3) - 1;
 }
 
-static uint32_t pick_handle(struct fuzzer *f, enum object object)
+static uint32_t pick_handle(struct fuzzer *f, enum object_kind object)
 {
 	return rarely(f) ? pick_edge(f) : f->file->recent[object][pick(f, RECENT)];
 }
@@ -205,7 +205,7 @@ static uint64_t make_member(struct fuzzer *f, const struct call *call, char lett
 	}
 }
 
-static void remember(struct fuzzer *f, enum object object, const union argument *arg)
+static void remember(struct fuzzer *f, enum object_kind object, const union argument *arg)
 {
 	uint32_t handle = arg->object.handle;
 
@@ -295,7 +295,7 @@ static void change_mappings(struct fuzzer *f)
 }
 
 /* The old file closes with whatever it has, perhaps under the other thread's call. */
-static void replace_file(struct fuzzer *f, struct file *file)
+static void replace_file(struct fuzzer *f, struct open_file *file)
 {
 	int fd = open_unattached(file->gpu);
 

@@ -140,13 +140,13 @@ TEST_F(starve, cpu_faults)
 
 TEST_F(starve, eviction)
 {
-	char *buffers[] = { map_pattern(SIZE, PATTERN(1)), map_pattern(SIZE, PATTERN(1)) };
+	char *even = map_pattern(SIZE, PATTERN(1)), *odd = map_pattern(SIZE, PATTERN(2));
 
 	REQUIRE_INJECTION();
 	start_failing(self->gpu);
 	leave_vram(self->gpu, SIZE);
 	for (int round = 0; round < ROUNDS; round++) {
-		char *buffer = buffers[round % 2];
+		char *buffer = round % 2 ? odd : even;
 
 		fail_some(round / 2);
 		MUST(hmmgpu_prefetch(self->stream, buffer, SIZE, 0));
@@ -157,8 +157,8 @@ TEST_F(starve, eviction)
 		ASSERT_TRUE(pages_moved(self->gpu, buffer, SIZE));
 		gpu_add(self->gpu, buffer, SIZE, 1);
 	}
-	EXPECT_TRUE(cpu_reads_plus(buffers[0], SIZE, PATTERN(1), ROUNDS / 2));
-	EXPECT_TRUE(cpu_reads_plus(buffers[1], SIZE, PATTERN(1), ROUNDS / 2));
+	EXPECT_TRUE(cpu_reads_plus(even, SIZE, PATTERN(1), ROUNDS / 2));
+	EXPECT_TRUE(cpu_reads_plus(odd, SIZE, PATTERN(2), ROUNDS / 2));
 	EXPECT_GT(failures(FAIL_PAGES "times"), 0);
 }
 

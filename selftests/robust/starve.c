@@ -153,6 +153,9 @@ TEST_F(starve, eviction)
 		finishes_unstarved(self->stream);
 		inject_set("probability", 0);
 
+		/* Each buffer may have part of the room now. Once both leave, all must be free. */
+		gpu_prefetch(self->gpu, even, SIZE, HMMGPU_HOST);
+		gpu_prefetch(self->gpu, odd, SIZE, HMMGPU_HOST);
 		gpu_prefetch(self->gpu, buffer, SIZE, 0);
 		ASSERT_TRUE(pages_moved(self->gpu, buffer, SIZE));
 		gpu_add(self->gpu, buffer, SIZE, 1);

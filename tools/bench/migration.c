@@ -57,7 +57,8 @@ static void prefetch(const void *arg)
 
 		record(ours / times[MOVER_FLOOR].us[way], "x the floor", AT_MOST(1.3),
 		       "Prefetch %s: cost", directions[way]);
-		record(peer / ours, "x test_hmm", AT_LEAST(2), "Prefetch %s: speed", directions[way]);
+		record(peer / ours, "x test_hmm", AT_LEAST(2), "Prefetch %s: speed",
+		       directions[way]);
 		if (way == THERE)
 			record((peer - times[MOVER_PEER].us[READ_BACK]) / ours, "x test_hmm",
 			       NO_TARGET, "Prefetch to the GPU: speed, less its read-back");

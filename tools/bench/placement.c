@@ -144,10 +144,11 @@ static void record_waste(const struct scene *scene, const char *who, double befo
 static void sparse_gpu(const void *arg)
 {
 	struct scene scene = set_scene(arg);
+	const struct workload *load = scene.load;
 	double before = copied_bytes(scene.gpu);
 
 	record_waste(&scene, "GPU", before,
-		     read_sparsely(&scene.reader, scene.data, scene.load->order, scene.load->stride));
+		     read_sparsely(&scene.reader, scene.data, load->order, load->stride));
 }
 
 /* Returns how many pages it read. */
@@ -200,7 +201,8 @@ static void turns_by_operations(struct hmmgpu *gpu, const struct turn_args *args
 {
 	for (uint64_t turn = 0; turn < args->turns; turn++) {
 		__atomic_fetch_add(args->word, 1, __ATOMIC_RELAXED);
-		MUST(hmmgpu_atomic_add(hmmgpu_default_stream(gpu), args->word, 1, sizeof(uint64_t)));
+		MUST(hmmgpu_atomic_add(hmmgpu_default_stream(gpu), args->word, 1,
+				       sizeof(*args->word)));
 		MUST(hmmgpu_sync(gpu));
 	}
 }

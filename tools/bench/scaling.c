@@ -70,7 +70,8 @@ static struct times give_advice(const void *arg)
 	double start = now_us();
 
 	for (size_t offset = 0; offset < buffer.size; offset += 2 * PAGE)
-		MUST(hmmgpu_advise(gpu, buffer.data + offset, PAGE, HMMGPU_ADVISE_SET_READ_MOSTLY, 0));
+		MUST(hmmgpu_advise(gpu, buffer.data + offset, PAGE, HMMGPU_ADVISE_SET_READ_MOSTLY,
+				   0));
 	for (size_t offset = 0; offset < buffer.size; offset += PAGE) {
 		struct hmmgpu_range_info info;
 

@@ -33,7 +33,8 @@ static void one_core(const void *arg)
 	results = json_object_from_file(simulator_results);
 	for (size_t i = 0; i < ARRAY_SIZE(loads); i++) {
 		for (size_t n = 0; n < ARRAY_SIZE(statistics); n++) {
-			if (json_pointer_getf(results, &value, "/%s/%s", loads[i].key, statistics[n]))
+			if (json_pointer_getf(results, &value, "/%s/%s", loads[i].key,
+					      statistics[n]))
 				die("%s has no result for %s", simulator_results, loads[i].key);
 			record(json_object_get_double(value), "x a C loop", loads[i].target,
 			       "Simulator, one core: %s", loads[i].title);

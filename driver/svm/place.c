@@ -230,6 +230,15 @@ static void choose_pages(struct hmmgpu_span *span, unsigned long *pages)
 		pageset_or(pages, pages, span->found[HMMGPU_FOUND_ZERO]);
 	}
 
+	/* A thread that waited for the page would fault it straight back. It ends with a replay. */
+	if (span->to && is_fault(span) && userfaultfd_armed(vma)) {
+		unsigned long *absent = span->found[HMMGPU_FOUND_ABSENT];
+
+		hmmgpu_userfaults_pending(&span->request->context->userfaults, span->block->start,
+					  absent);
+		pageset_andnot(pages, pages, absent);
+	}
+
 	/* A read-only page would only have to come back before it could be written. */
 	if (span->to && pageset_and(stuck, span->write, span->read_only))
 		pageset_andnot(pages, pages, stuck);

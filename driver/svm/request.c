@@ -141,6 +141,9 @@ static bool open_span(struct hmmgpu_span *span, const struct hmmgpu_request *req
 	}
 	if (span->nr_faults && pageset_empty(span->needed))
 		return false;
+	/* Reading a file far ahead can reclaim the faulted pages before the GPU uses them. */
+	if (request->cause == HMMGPU_CAUSE_GPU_FAULT && !span->nr_faults && !vma_is_anonymous(vma))
+		return false;
 
 	pageset_of_range(span->pages, block->start, start, end);
 	write = writes_ahead(span);

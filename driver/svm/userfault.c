@@ -113,6 +113,20 @@ unlock:
 	return err;
 }
 
+/* Set in @pages those of the block at @base whose threads are still faulting. Only a hint. */
+void hmmgpu_userfaults_pending(struct hmmgpu_userfaults *userfaults, unsigned long base,
+			       unsigned long *pages)
+{
+	for (int i = 0; i < HMMGPU_USERFAULT_THREADS; i++) {
+		struct hmmgpu_userfault *slot = &userfaults->slots[i];
+		unsigned long addr = READ_ONCE(slot->fault.address);
+
+		if (READ_ONCE(slot->thread) && !READ_ONCE(slot->done) &&
+		    hmmgpu_block_start(addr) == base)
+			__set_bit(hmmgpu_page_index(addr), pages);
+	}
+}
+
 void hmmgpu_userfaults_interrupt(struct hmmgpu_userfaults *userfaults)
 {
 	mutex_lock(&userfaults->lock);

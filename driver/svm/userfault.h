@@ -37,6 +37,8 @@ struct hmmgpu_userfaults {
 
 void hmmgpu_userfaults_init(struct hmmgpu_userfaults *userfaults);
 int hmmgpu_userfault_start(struct hmmgpu_context *context, const struct hmmgpu_hw_fault *fault);
+void hmmgpu_userfaults_pending(struct hmmgpu_userfaults *userfaults, unsigned long base,
+			       unsigned long *pages);
 void hmmgpu_userfaults_interrupt(struct hmmgpu_userfaults *userfaults);
 void hmmgpu_userfaults_stop(struct hmmgpu_userfaults *userfaults);
 

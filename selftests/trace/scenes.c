@@ -92,7 +92,7 @@ static char *map_at(char *addr, size_t size)
 
 static void *thread_main(void *unused)
 {
-	_Alignas(PAGE) char local[PAGE] = { 1 };
+	char local[PAGE] __attribute__((aligned(PAGE))) = { 1 };
 
 	gpu_prefetch(gpu, local, PAGE, 0);
 	gpu_prefetch(gpu, map_pattern(SIZE_THREAD, ZEROS), SIZE_THREAD, 0);
@@ -104,7 +104,7 @@ static void mappings(void)
 	char *brief = reserve(SIZE_BRIEF), *pair = reserve(SIZE_LOWER + SIZE_UPPER);
 	char *before = map_pattern(PAGE, ZEROS), *after = reserve(SIZE_REMAPPED);
 	char *inherited = map_anon(SIZE_INHERITED);
-	_Alignas(PAGE) char local[PAGE] = { 1 };
+	char local[PAGE] __attribute__((aligned(PAGE))) = { 1 };
 	pthread_t thread;
 	pid_t child;
 

@@ -192,6 +192,7 @@ void account(struct model *model, struct process *process, const struct record *
 			continue;
 
 		if (!mapping->id) {
+			/* NOLINTNEXTLINE(bugprone-sizeof-expression): the elements are pointers. */
 			*array_add(&model->mappings) = mapping;
 			mapping->id = model->mappings.count;
 		}

@@ -33,6 +33,7 @@ struct band {
 
 struct chart {
 	uint64_t start, end;		/* times */
+
 	ARRAY(struct band) bands;	/* by process, then by address */
 	size_t omitted;			/* mappings */
 };

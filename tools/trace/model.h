@@ -31,6 +31,7 @@ struct usage {
 	uint64_t to_gpu, to_host, between_gpus;
 	uint64_t faulted_to_gpu, faulted_to_host, duplicated, created, evicted;
 	uint64_t ping_pong[DEPARTURES];
+
 	ARRAY(struct stay) stays;
 };
 
@@ -82,6 +83,7 @@ struct process {
 	const struct record *recent[RECENT_VMAS];
 	size_t vmas;
 	struct mapping *heap, *stack;
+
 	ARRAY(struct piece) pieces;		/* in order, without overlap */
 	ARRAY(struct page_block) blocks;	/* in order */
 };
@@ -112,6 +114,7 @@ struct model {
 	const struct recording *recording;
 	char *command;
 	uint64_t start, now;
+
 	ARRAY(struct mapping *) mappings;	/* those with an id; at the end, the busiest first */
 	ARRAY(struct event) events;		/* in order of time, like the changes */
 	ARRAY(struct change) changes;

@@ -178,7 +178,7 @@ static const char *cause_name(struct tracepoint *point, struct tep_record *raw)
 	trace_seq_terminate(&line);
 	word = strstr(line.buffer, "cause=");
 	word = word ? word + strlen("cause=") : "unknown";
-	*name = need(strndup(word, strcspn(word, " \n")));
+	*name = need(strndup(word, strcspn(word, "\n ")));
 	trace_seq_destroy(&line);
 	return *name;
 }

@@ -13,7 +13,7 @@
 #define PAGE		4096ULL
 #define COUNT_OF(array)	(sizeof(array) / sizeof((array)[0]))
 
-#define ARRAY(type)	struct { type *at; size_t count, room; }
+#define ARRAY(type)	struct { typeof(type) (*at); size_t count, room; }
 
 /* Replaces @removed elements at @index by @added zeroed ones, and yields the first of these. */
 #define array_splice(array, index, removed, added)					\
@@ -22,8 +22,8 @@
 					      index, removed, added))
 #define array_add(array) array_splice(array, (array)->count, 0, 1)
 #define array_for_each(element, array) \
-	for (typeof(*(array)->at) *element = (array)->at; \
-	     element && element < (array)->at + (array)->count; element++)
+	for (typeof(*(array)->at) (*(element)) = (array)->at; \
+	     (element) && (element) < (array)->at + (array)->count; (element)++)
 
 void *splice_elements(void **at, size_t *count, size_t *room, size_t size, size_t index,
 		      size_t removed, size_t added);

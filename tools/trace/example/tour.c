@@ -57,7 +57,7 @@ int main(void)
 {
 	char *input = map_input(), *table = filled(TABLE), *grid = filled(GRID);
 	char *result = need(aligned_alloc(4096, RESULT));
-	_Alignas(4096) uint64_t progress[512] = {};
+	uint64_t progress[512] __attribute__((aligned(4096))) = {};
 	struct hmmgpu_stream *stream;
 	struct hmmgpu *gpu;
 

@@ -145,6 +145,19 @@ TEST_F(prefetch, from_one_node_to_another)
 	}
 }
 
+/* migrate_vma crashes on a page that is still being written to swap. */
+TEST_F(prefetch, to_another_node_during_swap_out)
+{
+	char *buffer = map_pattern(BLOCK, PATTERN(1));
+
+	REQUIRE(have_node(1), "there is only one NUMA node");
+	for (int round = 0; round < 40; round++) {
+		SYS(madvise(buffer, BLOCK, MADV_PAGEOUT));
+		gpu_prefetch(self->gpu, buffer, BLOCK, HMMGPU_HOST_NODE(round % 2));
+	}
+	EXPECT_TRUE(cpu_reads(buffer, BLOCK, PATTERN(1)));
+}
+
 TEST_F(prefetch, in_a_batch)
 {
 	struct hmmgpu_stream *stream = hmmgpu_default_stream(self->gpu);

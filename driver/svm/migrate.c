@@ -151,6 +151,9 @@ static bool find_source(struct hmmgpu_migration *migration, unsigned int index,
 		return moves_host_pages(move);
 
 	if (!holder) {
+		/* migrate_vma does not wait for a write to swap, and crashes on finding one. */
+		if (folio_test_writeback(page_folio(page)))
+			return false;
 		/* Only a writable page is certain not to be shared. */
 		if (move->cause == HMMGPU_CAUSE_DISCARD)
 			return migration->src[index] & MIGRATE_PFN_WRITE;

@@ -59,7 +59,7 @@ static void create_main_stack(struct region *region)
 
 static void *lend_stack(void *data)
 {
-	_Atomic(char *) *lent = data;
+	char *_Atomic *lent = data;
 	char frame[ROOM];
 
 	*lent = cut_from(frame);

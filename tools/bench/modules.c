@@ -22,7 +22,7 @@ static const char *driver_path(void)
 	return path;
 }
 
-static void load(const char *path, const char *parameters)
+static void insert_module(const char *path, const char *parameters)
 {
 	int fd = open(path, O_RDONLY | O_CLOEXEC);
 
@@ -41,7 +41,7 @@ void load_driver(const char *parameters)
 			die("cannot unload hmmgpu: %s", strerror(errno));
 		usleep(UNLOAD_PAUSE_US);
 	}
-	load(path, parameters);
+	insert_module(path, parameters);
 }
 
 void load_references(const char *floor)
@@ -50,7 +50,7 @@ void load_references(const char *floor)
 
 	driver_path();
 	if (floor)
-		load(floor, "");
+		insert_module(floor, "");
 
 	child = child_start();
 	if (!child)

@@ -241,7 +241,7 @@ static INLINE uint32_t find_inexact(const struct operation *operation, const str
 	return inexact;
 }
 
-static INLINE bool all_round_to_nearest(const struct core *core, const struct insn *insn)
+static inline bool all_round_to_nearest(const struct core *core, const struct insn *insn)
 {
 	if (insn->rounding == ROUND_DYNAMIC)
 		return !(core->warp->has_frm & core->lanes);

@@ -15,7 +15,6 @@
 #include <linux/pagemap.h>
 #include <linux/sizes.h>
 #include <linux/uaccess.h>
-#include <linux/version.h>
 
 #include "floor.h"
 
@@ -27,7 +26,8 @@ static struct dev_pagemap pagemap;
 static DEFINE_MUTEX(floor_lock);
 static unsigned long src[BATCH_PAGES], dst[BATCH_PAGES];
 
-#if LINUX_VERSION_CODE >= KERNEL_VERSION(6, 19, 0)
+/* This flag came with the folio interfaces. */
+#ifdef MIGRATE_PFN_COMPOUND
 static void floor_free(struct folio *folio) { }
 #define FLOOR_FREE_OP		.folio_free = floor_free
 #define floor_page_init(page)	zone_device_page_init(page, &pagemap, 0)

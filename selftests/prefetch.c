@@ -148,14 +148,19 @@ TEST_F(prefetch, from_one_node_to_another)
 /* migrate_vma crashes on a page that is still being written to swap. */
 TEST_F(prefetch, to_another_node_during_swap_out)
 {
-	char *buffer = map_pattern(BLOCK, PATTERN(1));
+	struct hmmgpu_stream *stream = hmmgpu_default_stream(self->gpu);
+	char *buffer = map_pattern(SIZE, PATTERN(1));
 
 	REQUIRE(have_node(1), "there is only one NUMA node");
 	for (int round = 0; round < 40; round++) {
-		SYS(madvise(buffer, BLOCK, MADV_PAGEOUT));
-		gpu_prefetch(self->gpu, buffer, BLOCK, HMMGPU_HOST_NODE(round % 2));
+		/* Queued first, so that they are running when the writes begin. */
+		for (int i = 0; i < 6; i++)
+			MUST(hmmgpu_prefetch(stream, buffer, SIZE, HMMGPU_HOST_NODE(i % 2)));
+		while (hmmgpu_stream_query(stream) == -EAGAIN)
+			SYS(madvise(buffer, SIZE, MADV_PAGEOUT));
 	}
-	EXPECT_TRUE(cpu_reads(buffer, BLOCK, PATTERN(1)));
+	MUST(hmmgpu_stream_sync(stream));
+	EXPECT_TRUE(cpu_reads(buffer, SIZE, PATTERN(1)));
 }
 
 TEST_F(prefetch, in_a_batch)

@@ -297,8 +297,6 @@ void hmmgpu_op_complete(struct hmmgpu_context *context, struct hmmgpu_op *op)
 	int err;
 
 	hmmgpu_premap_return(context, op->loan);
-	if (job->op.type == DRM_HMMGPU_OP_RECORD)
-		hmmgpu_mark_reach(op->mark);
 	if (job->op.type != DRM_HMMGPU_OP_CHECKSUM || job->error.reason)
 		return;
 

@@ -53,6 +53,9 @@ static void retire(struct hmmgpu_stream *stream, struct hmmgpu_op *op)
 		stream->error.seq = stream->completed + 1;
 	}
 	WRITE_ONCE(stream->completed, stream->completed + 1);
+	/* Only now: whoever sees the event must find the stream there too, and the reverse. */
+	if (op->job.hw.op.type == DRM_HMMGPU_OP_RECORD)
+		hmmgpu_mark_reach(op->mark);
 	mutex_unlock(&stream->lock);
 
 	wake_up_all(&stream->progress);

@@ -87,6 +87,10 @@ class Machine:
             say(f"waiting for: gdb {payload.kernel.kdir}/vmlinux "
                 f"-ex 'target remote {directory}/gdb'")
 
+    @property
+    def command_started(self) -> bool:
+        return self._console.started
+
     def _thread(self, work: Callable[[], None]) -> threading.Thread:
         def run() -> None:
             try:

@@ -51,10 +51,11 @@ def _explain(failure: Failure, log: Path, kept: Path | None) -> Failure:
     return Failure(f"{failure}\n  the kernel log is in {kept}", failure.status)
 
 
-def _boot(chosen: options.Options, directory: Path) -> int:
+def _boot(chosen: options.Options, directory: Path, may_retry: bool = True) -> int:
     program = qemu.find(chosen)
     payload = _prepare(chosen)
     log = directory / "kernel.log"
+    machine = None
     try:
         with contextlib.ExitStack() as stack:
             machine = Machine(chosen, directory, stack)
@@ -65,6 +66,12 @@ def _boot(chosen: options.Options, directory: Path) -> int:
             machine.start(program, payload)
             status = machine.wait()
     except Failure as failure:
+        # While one emulated CPU patches kernel text, QEMU can show another a breakpoint that
+        # has been removed. Booting patches a lot, and nothing is lost by doing it again.
+        if may_retry and machine and not machine.command_started and "int3" in str(failure):
+            say("QEMU ran stale code while the kernel was booting; booting again")
+            with tempfile.TemporaryDirectory(prefix="hmmgpu-vm-", dir=directory.parent) as again:
+                return _boot(chosen, Path(again), False)
         raise _explain(failure, log, chosen.log) from None
     if chosen.coverage:
         chosen.coverage.mkdir(parents=True, exist_ok=True)

@@ -68,7 +68,8 @@ def _boot(chosen: options.Options, directory: Path, may_retry: bool = True) -> i
     except Failure as failure:
         # While one emulated CPU patches kernel text, QEMU can show another a breakpoint that
         # has been removed. Booting patches a lot, and nothing is lost by doing it again.
-        if may_retry and machine and not machine.command_started and "int3" in str(failure):
+        if may_retry and machine and not machine.command_started and \
+                b"int3: 0000" in log.read_bytes():
             say("QEMU ran stale code while the kernel was booting; booting again")
             with tempfile.TemporaryDirectory(prefix="hmmgpu-vm-", dir=directory.parent) as again:
                 return _boot(chosen, Path(again), False)

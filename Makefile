@@ -173,6 +173,8 @@ clean:
 guest-tests: $(GUEST_TESTS)
 
 SANITIZED_TESTS = $(if $(filter thread,$(SANITIZE)),$(TSAN_TESTS),$(filter $(BUILD)/%,$(UNIT_TESTS)))
+# GCC 12's leak checker crashes on the thread-local storage of a library that dlopen() loaded.
+run-sanitized: export ASAN_OPTIONS = intercept_tls_get_addr=0
 run-sanitized: $(SANITIZED_TESTS)
 	$(Q)echo $^ >$(BUILD)/unit-tests.list
 	$(Q)$(TEST) --only unit

@@ -57,12 +57,13 @@ static void create_main_stack(struct region *region)
 	use(region, cut_from((char *)deep));
 }
 
-static void *lend_stack(void *data)
+static _Atomic(char *) lent;
+
+static void *lend_stack(void *unused)
 {
-	char *_Atomic *lent = data;
 	char frame[ROOM];
 
-	*lent = cut_from(frame);
+	lent = cut_from(frame);
 	for (;;)
 		pause();
 	return NULL;
@@ -70,10 +71,9 @@ static void *lend_stack(void *data)
 
 static void create_thread_stack(struct region *region)
 {
-	static _Atomic(char *) lent;
 	pthread_t thread;
 
-	MUST(pthread_create(&thread, NULL, lend_stack, &lent));
+	MUST(pthread_create(&thread, NULL, lend_stack, NULL));
 	WAIT_FOR(lent);
 	use(region, lent);
 }

@@ -8,6 +8,8 @@ lib_sample := $(lib_tests_out)/sample.hmmgpu
 LIB_TEST_FLAGS := -Itools/lib -I$(lib_tests) -DTEST_IMAGES='"$(lib_tests_out)"' \
 	-Wno-unused-parameter -Wno-missing-field-initializers
 
+# The tests expect a function's first instruction to be its first statement's.
+$(call objects,$(lib_tests)/sample.gpu.c): CFLAGS += -fomit-frame-pointer
 $(lib_sample): $(call objects,$(lib_tests)/sample.gpu.c) $$(HMMGPU_CC_DEPS)
 	$(HMMGPU_LINK_MODULE)
 

@@ -289,6 +289,22 @@ TEST_F(streams, two_streams_take_turns)
 	hmmgpu_close(other);
 }
 
+/* The device reports a page once for each replay, even if the job that faulted has gone. */
+TEST_F(streams, the_faults_of_cancelled_work_do_not_hide_later_ones)
+{
+	char *page = map_anon(PAGE);
+
+	for (int round = 0; round < 200; round++) {
+		SYS(madvise(page, PAGE, MADV_DONTNEED));
+		MUST(hmmgpu_fill(self->stream, page, PAGE, 1));
+		usleep(round * 5);
+		MUST(hmmgpu_stream_cancel(self->stream));
+		ASSERT_NE(-ETIME, hmmgpu_stream_wait(self->stream, PATIENCE));
+		MUST(hmmgpu_fill(self->stream, page, PAGE, 2));
+		ASSERT_EQ(0, hmmgpu_stream_wait(self->stream, PATIENCE));
+	}
+}
+
 TEST_F(streams, an_event_after_failed_work_is_reached)
 {
 	MUST(hmmgpu_fill(self->stream, reserve(PAGE), 0, 8));

@@ -241,10 +241,13 @@ static void fault_work(struct work_struct *work)
 	swap(queue->filling, queue->serving);
 	batch = queue->serving;
 	list_splice_init(&queue->done, &done);
-	/* With no job left, nobody waits for these. */
-	if (!queue->nr_jobs) {
+	/*
+	 * With no job left, nobody waits for these. They still need their replay:
+	 * until then, the device would not report the same faults of the next job.
+	 */
+	if (!queue->nr_jobs && batch->nr_faults) {
 		batch->nr_faults = 0;
-		batch->overflowed = false;
+		batch->overflowed = true;
 	}
 	spin_unlock_irq(&queue->lock);
 

@@ -205,7 +205,10 @@ int log_count(int log, const char *text)
 
 	while ((length = read(log, line, sizeof(line) - 1)) > 0) {
 		line[length] = '\0';
-		count += !!strstr(line, text);
+		/* These come at any time, from a busy host and from the entropy pool. */
+		if (!strstr(line, ";hrtimer: ") && !strstr(line, ";random: ") &&
+		    !strstr(line, ";clocksource: ") && !strstr(line, ";sched: "))
+			count += !!strstr(line, text);
 	}
 	return count;
 }

@@ -39,8 +39,14 @@ static char *cut_from(char *room)
 
 static void create_malloc(struct region *region)
 {
+	char *inherited = sbrk(0), *room;
+
+	/* What the heap gains after fork() can be a VMA of its own, and mremap() takes only one. */
 	CHECK(mallopt(M_MMAP_THRESHOLD, 2 * ROOM));
-	use(region, cut_from(malloc(ROOM)));
+	do {
+		room = malloc(ROOM);
+	} while (room && room < inherited);
+	use(region, cut_from(room));
 }
 
 static void create_brk(struct region *region)

@@ -296,11 +296,11 @@ TEST_F(streams, the_faults_of_cancelled_work_do_not_hide_later_ones)
 
 	for (int round = 0; round < 200; round++) {
 		SYS(madvise(page, PAGE, MADV_DONTNEED));
-		MUST(hmmgpu_fill(self->stream, page, PAGE, 1));
+		MUST(hmmgpu_fill(self->stream, page, 1, PAGE));
 		usleep(round * 5);
 		MUST(hmmgpu_stream_cancel(self->stream));
 		ASSERT_NE(-ETIME, hmmgpu_stream_wait(self->stream, PATIENCE));
-		MUST(hmmgpu_fill(self->stream, page, PAGE, 2));
+		MUST(hmmgpu_fill(self->stream, page, 2, PAGE));
 		ASSERT_EQ(0, hmmgpu_stream_wait(self->stream, PATIENCE));
 	}
 }

@@ -64,6 +64,12 @@ void hmmgpu_space_stop_if_left(struct hmmgpu_space *space)
 	mmput(space->mm);
 }
 
+/* From here on no GPU may map anything, as one page would make the reaper skip its VMA. */
+bool hmmgpu_space_awaits_reaper(struct hmmgpu_space *space)
+{
+	return mm_flags_test(MMF_OOM_REAP_QUEUED, space->mm);
+}
+
 /*
  * The OOM killer waits for a victim's memory only while the task exists, and then
  * kills the next. A worker can hold the mm for longer, so make it wait for the
@@ -76,12 +82,14 @@ static int await_victims(struct notifier_block *notifier, unsigned long unused, 
 	unsigned long id;
 
 	for_each_context(context, id) {
-		struct mm_struct *mm = context->space->mm;
+		struct hmmgpu_space *space = context->space;
 
-		if (mm_flags_test(MMF_OOM_REAP_QUEUED, mm) && !mm_flags_test(MMF_OOM_SKIP, mm)) {
-			unmap_everything(context->space);
-			++*freed;
-		}
+		if (!hmmgpu_space_awaits_reaper(space) || mm_flags_test(MMF_OOM_SKIP, space->mm))
+			continue;
+		/* Only once: the reaper gives up if it keeps finding the lock taken. */
+		if (!xchg(&space->unmapped_for_reaper, true))
+			unmap_everything(space);
+		++*freed;
 	}
 	return NOTIFY_OK;
 }

@@ -2,11 +2,14 @@
 #ifndef HMMGPU_EXIT_H
 #define HMMGPU_EXIT_H
 
+#include <linux/types.h>
+
 struct hmmgpu_space;
 
 void hmmgpu_space_stop(struct hmmgpu_space *space);
 void hmmgpu_space_stop_if_left(struct hmmgpu_space *space);
 
+bool hmmgpu_space_awaits_reaper(struct hmmgpu_space *space);
 void hmmgpu_oom_init(void);
 void hmmgpu_oom_exit(void);
 

@@ -11,6 +11,7 @@
 #include <linux/slab.h>
 
 #include "context.h"
+#include "exit.h"
 #include "mirror.h"
 #include "snapshot.h"
 #include "trace.h"
@@ -300,7 +301,7 @@ static void make_way(struct hmmgpu_context *context, struct hmmgpu_block *block,
  * @huge: @pages is the whole block, and is one aligned run of memory that starts
  *	with the first entry. The other entries are not read.
  *
- * Return: 0, or the port's error after mapping some.
+ * Return: 0, the port's error after mapping some, or -ENOMEM for an OOM victim.
  */
 int hmmgpu_mirror_commit(struct hmmgpu_context *context, struct hmmgpu_block *block,
 			 unsigned long *pages, const struct hmmgpu_entry *entries, bool huge)
@@ -310,6 +311,10 @@ int hmmgpu_mirror_commit(struct hmmgpu_context *context, struct hmmgpu_block *bl
 	int err = 0;
 
 	lockdep_assert_held(&context->space->lock);
+	if (hmmgpu_space_awaits_reaper(context->space)) {
+		pageset_zero(pages);
+		return -ENOMEM;
+	}
 	make_way(context, block, pages, entries, huge);
 
 	if (huge && pageset_full(pages) &&

@@ -25,6 +25,7 @@ struct mem_cgroup;
  * @exit_work: Stops the contexts then.
  * @visit_lock: Held to change @visits together with the mm's count of users.
  * @visits: How many of those users are our workers.
+ * @unmapped_for_reaper: The OOM killer chose it, and its GPUs map nothing. Set by xchg().
  * @events: The process's events, by handle.
  * @nr_events: How many.
  * @next_event: The next handle to try, under the xarray's lock.
@@ -50,6 +51,7 @@ struct hmmgpu_space {
 	struct work_struct exit_work;
 	spinlock_t visit_lock; /* see above */
 	unsigned int visits;
+	bool unmapped_for_reaper;
 
 	struct xarray events;
 	atomic_t nr_events;

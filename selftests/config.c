@@ -12,17 +12,12 @@
 
 GPU_FIXTURE(config);
 
-static const char *promises(void)
-{
-	return getenv("HMMGPU_VM") ? getenv("HMMGPU_EXPECT") : NULL;
-}
-
-#define REQUIRE_PROMISES() REQUIRE(promises(), "nothing is known about this machine")
+#define REQUIRE_PROMISES() REQUIRE(getenv("HMMGPU_EXPECT"), "nothing is known about this machine")
 
 /* -1 if nothing is promised */
 static long promised(const char *name)
 {
-	const char *words = promises();
+	const char *words = getenv("HMMGPU_EXPECT");
 	size_t length = strlen(name);
 
 	for (; words; words = strchr(words, ' ')) {

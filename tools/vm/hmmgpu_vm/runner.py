@@ -79,7 +79,7 @@ class Runner:
             command: process.Command = [
                 paths.VM / "hmmgpu-vm", "--no-build", "--check-leaks", "--timeout", str(limit),
                 "--log", self._logs / f"{suite.name}-kernel-{boots}.log", *suite.vm, *vm_options,
-                "--", *self._script(suite, pending)]
+                "--", "env", f"HMMGPU_EXPECT={suite.expect}", *self._script(suite, pending)]
             with tempfile.TemporaryFile("w+", errors="replace") as messages:
                 with process.output_lines(command, messages) as (vm, lines):
                     output = self._follow(suite, pending, lines)

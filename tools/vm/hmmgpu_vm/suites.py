@@ -14,7 +14,7 @@ from . import paths
 from .errors import Failure, Status
 
 _TIMEOUT = 600
-_KEYS = {"vm", "tests", "timeout", "kernels", "host", "iommu"}
+_KEYS = {"vm", "tests", "timeout", "kernels", "host", "iommu", "expect"}
 
 
 @dataclass(frozen=True)
@@ -28,6 +28,7 @@ class Suite:
     kernels: Sequence[str] = ("*",)
     host: bool = False
     iommu: bool = False
+    expect: str = ""
 
     def runs_on(self, kernel: str) -> bool:
         return any(fnmatch.fnmatch(kernel, pattern) for pattern in self.kernels)
@@ -48,7 +49,8 @@ def _suite(name: str, section: configparser.SectionProxy) -> Suite:
                 for command in _expand(line)]
     return Suite(name, commands, shlex.split(section.get("vm", "")),
                  section.getint("timeout", _TIMEOUT), section.get("kernels", "*").split(),
-                 section.getboolean("host", False), section.getboolean("iommu", False))
+                 section.getboolean("host", False), section.getboolean("iommu", False),
+                 section.get("expect", ""))
 
 
 def read(file: Path) -> list[Suite]:

@@ -34,6 +34,8 @@ static char *cut_from(char *room)
 	char *addr = room + SIZE - (uintptr_t)room % SIZE;
 
 	SYS(madvise(addr, SIZE, MADV_DONTDUMP));
+	/* By the luck of the layout, that may have cut a huge page, whose pieces cannot move. */
+	SYS(madvise(addr, SIZE, MADV_DONTNEED));
 	return addr;
 }
 

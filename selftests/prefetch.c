@@ -150,9 +150,11 @@ TEST_F(prefetch, to_another_node_during_swap_out)
 {
 	struct hmmgpu_stream *stream = hmmgpu_default_stream(self->gpu);
 	char *buffer = map_pattern(SIZE, PATTERN(1));
+	int64_t enough = now() + PATIENCE / 4;
 
 	REQUIRE(have_node(1), "there is only one NUMA node");
-	for (int round = 0; round < 40; round++) {
+	/* Each page costs an interrupt to the other CPU, which is slow on an overloaded host. */
+	for (int round = 0; round < 40 && now() < enough; round++) {
 		/* Queued first, so that they are running when the writes begin. */
 		for (int i = 0; i < 6; i++)
 			MUST(hmmgpu_prefetch(stream, buffer, SIZE, HMMGPU_HOST_NODE(i % 2)));

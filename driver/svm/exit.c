@@ -11,6 +11,10 @@
 #include "context.h"
 #include "exit.h"
 #include "mirror.h"
+#include "svm.h"
+
+/* Lets a reaper end its pass first: it skips every VMA for which it finds the lock taken. */
+#define REAP_DELAY	msecs_to_jiffies(20)
 
 /* The OOM reaper cannot free what a GPU maps. */
 static void unmap_everything(struct hmmgpu_space *space)
@@ -64,10 +68,26 @@ void hmmgpu_space_stop_if_left(struct hmmgpu_space *space)
 	mmput(space->mm);
 }
 
-/* From here on no GPU may map anything, as one page would make the reaper skip its VMA. */
+/*
+ * Has the OOM killer chosen it, or process_mrelease() begun on it? From then on no GPU
+ * may map anything, as one page would make the reaper skip its VMA.
+ */
 bool hmmgpu_space_awaits_reaper(struct hmmgpu_space *space)
 {
-	return mm_flags_test(MMF_OOM_REAP_QUEUED, space->mm);
+	return mm_flags_test(MMF_OOM_REAP_QUEUED, space->mm) ||
+	       mm_flags_test(MMF_UNSTABLE, space->mm);
+}
+
+void hmmgpu_space_reap_work(struct work_struct *work)
+{
+	unmap_everything(container_of(work, struct hmmgpu_space, reap_work.work));
+}
+
+/* A reaper was turned away. Make its next try succeed, even if the process cannot exit. */
+void hmmgpu_space_make_reapable(struct hmmgpu_space *space)
+{
+	lockdep_assert_held(&space->lock);
+	queue_delayed_work(hmmgpu_cleanup_wq, &space->reap_work, REAP_DELAY);
 }
 
 /*
@@ -84,9 +104,13 @@ static int await_victims(struct notifier_block *notifier, unsigned long unused, 
 	for_each_context(context, id) {
 		struct hmmgpu_space *space = context->space;
 
-		if (!hmmgpu_space_awaits_reaper(space) || mm_flags_test(MMF_OOM_SKIP, space->mm))
+		if (!mm_flags_test(MMF_OOM_REAP_QUEUED, space->mm) ||
+		    mm_flags_test(MMF_OOM_SKIP, space->mm))
 			continue;
-		/* Only once: the reaper gives up if it keeps finding the lock taken. */
+		/*
+		 * Here, since a worker may not start without memory. Only once, since
+		 * the reaper gives up if it keeps finding the lock taken.
+		 */
 		if (!xchg(&space->unmapped_for_reaper, true))
 			unmap_everything(space);
 		++*freed;

@@ -384,8 +384,9 @@ static bool window_invalidate(struct mmu_interval_notifier *notifier,
 	if (!hmmgpu_space_lock_for(space, range))
 		return false;
 
-	/* The OOM reaper may not wait for a flush. It comes back, or the exit does it. */
+	/* A reaper may not wait for a flush. */
 	if (!blockable && maps_range(space, start, end)) {
+		hmmgpu_space_make_reapable(space);
 		mutex_unlock(&space->lock);
 		return false;
 	}

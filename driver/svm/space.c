@@ -87,6 +87,7 @@ static struct hmmgpu_space *create_space(bool strict)
 	INIT_LIST_HEAD(&space->link);
 	space->opens = 1;
 	INIT_WORK(&space->exit_work, stop_contexts);
+	INIT_DELAYED_WORK(&space->reap_work, hmmgpu_space_reap_work);
 	spin_lock_init(&space->visit_lock);
 	xa_init_flags(&space->events, XA_FLAGS_ALLOC1 | XA_FLAGS_ACCOUNT);
 	mutex_init(&space->setup_lock);
@@ -170,6 +171,7 @@ void hmmgpu_space_close(struct hmmgpu_space *space)
 	mutex_lock(&space->lock);
 	hmmgpu_blocks_forget(space, 0, TASK_SIZE_MAX);
 	mutex_unlock(&space->lock);
+	cancel_delayed_work_sync(&space->reap_work);
 	hmmgpu_space_put(space);
 }
 

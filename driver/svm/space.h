@@ -26,6 +26,8 @@ struct mem_cgroup;
  * @visit_lock: Held to change @visits together with the mm's count of users.
  * @visits: How many of those users are our workers.
  * @unmapped_for_reaper: The OOM killer chose it, and its GPUs map nothing. Set by xchg().
+ * @reap_work: Unmaps everything for a reaper. Queued under @lock while a GPU maps
+ *	something, so never after the last close.
  * @events: The process's events, by handle.
  * @nr_events: How many.
  * @next_event: The next handle to try, under the xarray's lock.
@@ -52,6 +54,7 @@ struct hmmgpu_space {
 	spinlock_t visit_lock; /* see above */
 	unsigned int visits;
 	bool unmapped_for_reaper;
+	struct delayed_work reap_work;
 
 	struct xarray events;
 	atomic_t nr_events;

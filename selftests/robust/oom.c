@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Running out of memory, in the machine and in a cgroup. Only the process at fault may suffer. */
-#include <sched.h>
+#include <sys/ptrace.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 
@@ -196,37 +196,60 @@ static size_t resident_bytes(pid_t pid)
 	return strtoul(strchr(text, ' '), NULL, 10) * PAGE;
 }
 
+/* Kill a child, and hold it at the start of its exit, with all its memory. */
+static void kill_and_hold(pid_t child)
+{
+	int status;
+
+	SYS(ptrace(PTRACE_SEIZE, child, NULL, PTRACE_O_TRACEEXIT));
+	SYS(kill(child, SIGKILL));
+	SYS(waitpid(child, &status, 0));
+	CHECK(status >> 8 == (SIGTRAP | PTRACE_EVENT_EXIT << 8));
+}
+
+/* The call may not wait for a GPU, so it can ask to be repeated. */
+static bool released(int pidfd)
+{
+	long result = syscall(SYS_process_mrelease, pidfd, 0);
+
+	CHECK(!result || errno == EAGAIN);
+	return !result;
+}
+
 TEST_F(oom, process_mrelease)
 {
 	struct steps *steps = steps_create();
-	const size_t ballast = 16 * MIB;
-	cpu_set_t one_cpu = {};
+	const size_t size = 8 * MIB;
+	uint64_t vram_free;
 	pid_t victim;
-	long result;
 	int pidfd;
 
 	REQUIRE_GUEST();
-	/* On one CPU and outranked, the victim cannot start to exit before the call. */
-	CPU_SET(0, &one_cpu);
-	SYS(sched_setaffinity(0, sizeof(one_cpu), &one_cpu));
 	victim = child_start();
 	if (!victim) {
-		SYS(madvise(map_vast(ballast, MADV_HUGEPAGE), ballast, MADV_POPULATE_WRITE));
-		become_victim();
+		char *in_place = map_anon(size), *in_vram = map_anon(size / 2);
+		struct hmmgpu *gpu = become_victim();
+
+		keep_on_host(gpu, in_place, size);
+		gpu_fill(gpu, in_place, size, 1);
+		gpu_fill(gpu, in_vram, size / 2, 1);
+		CHECK(pages_mapped_by(gpu, in_place, size, gpu_bit(gpu)));
+		CHECK(pages_moved(gpu, in_vram, size / 2));
 		step_done(steps);
 		pause();
 	}
 	step_wait(steps, 1);
 	pidfd = SYS(syscall(SYS_pidfd_open, victim, 0));
-	ASSERT_GE(resident_bytes(victim), ballast);
-	SYS(sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ 1 }));
+	kill_and_hold(victim);
+	ASSERT_GE(resident_bytes(victim), size + size / 2);
+	vram_free = gpu_attribute(self->gpu, HMMGPU_ATTR_VRAM_FREE);
 
-	SYS(kill(victim, SIGKILL));
-	result = syscall(SYS_process_mrelease, pidfd, 0);
-	/* It may not sleep, so it leaves what a GPU maps to the exit, and frees the rest. */
-	EXPECT_TRUE(!result || errno == EAGAIN);
-	EXPECT_LT(resident_bytes(victim), ballast / 2);
-	WAIT_FOR(!syscall(SYS_process_mrelease, pidfd, 0) || errno == ESRCH);
+	WAIT_FOR(released(pidfd));
+	EXPECT_LT(resident_bytes(victim), size / 2);
+	if (gpu_migrates(self->gpu))
+		WAIT_FOR(gpu_attribute(self->gpu, HMMGPU_ATTR_VRAM_FREE) >= vram_free + size / 2);
+
+	SYS(ptrace(PTRACE_DETACH, victim, NULL, 0));
 	EXPECT_TRUE(child_killed_by(victim, SIGKILL));
 }
 

@@ -104,19 +104,37 @@ static void note_failure(struct hmmgpu_stream *stream, int err)
 	     err, strerror(-err), error.reason, error.access, error.address);
 }
 
-void stream_finish(struct hmmgpu_stream *stream)
+static void check_finished(struct hmmgpu_stream *stream, int err)
 {
-	int err = hmmgpu_stream_wait(stream, PATIENCE);
-
 	if (err) {
 		note_failure(stream, err);
 		abort();
 	}
 }
 
+void stream_finish(struct hmmgpu_stream *stream)
+{
+	check_finished(stream, hmmgpu_stream_wait(stream, PATIENCE));
+}
+
+/*
+ * Work over many pages can take a fault for each, and so minutes on an overloaded host. It has
+ * hung if its faults stop. If they never end, the test's own limit ends it.
+ */
 void gpu_finish(struct hmmgpu *gpu)
 {
-	stream_finish(hmmgpu_default_stream(gpu));
+	struct hmmgpu_stream *stream = hmmgpu_default_stream(gpu);
+	uint64_t before = 0, batches;
+	int err;
+
+	while ((err = hmmgpu_stream_wait(stream, PATIENCE)) == -ETIME) {
+		batches = gpu_counters(gpu).fault_batches;
+		if (batches == before)
+			break;
+		note("still waiting, after %" PRIu64 " batches of faults in all", batches);
+		before = batches;
+	}
+	check_finished(stream, err);
 }
 
 void gpu_fill(struct hmmgpu *gpu, void *addr, size_t size, uint64_t word)

@@ -245,24 +245,6 @@ static void step_buffer(struct mixer *m, const struct target *t)
 	MUST(hmmgpu_free(t->gpu, buffer));
 }
 
-/*
- * Work over many pages can take a fault for each, and so minutes on an overloaded host. It has
- * hung if its faults stop. If they never end, hmmgpu-vm's limit ends the run.
- */
-static void finish_if_advancing(struct hmmgpu *gpu)
-{
-	uint64_t before = gpu_counters(gpu).fault_batches, after;
-	int err;
-
-	while ((err = hmmgpu_stream_wait(hmmgpu_default_stream(gpu), PATIENCE)) == -ETIME) {
-		after = gpu_counters(gpu).fault_batches;
-		note("still waiting, after %llu batches", (unsigned long long)(after - before));
-		CHECK(after > before);
-		before = after;
-	}
-	MUST(err);
-}
-
 /* Move the pages about while a GPU writes them. */
 static void disturb(struct mixer *m, const struct target *t)
 {
@@ -274,7 +256,7 @@ static void disturb(struct mixer *m, const struct target *t)
 		ways[pick(m, COUNT_OF(ways))](m, t);
 		__atomic_load_n(t->addr + pick(m, t->size), __ATOMIC_RELAXED);
 	}
-	finish_if_advancing(t->gpu);
+	gpu_finish(t->gpu);
 }
 
 static void step_kernel(struct mixer *m, const struct target *t)

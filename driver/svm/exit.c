@@ -16,11 +16,12 @@
 /* Lets a reaper end its pass first: it skips every VMA for which it finds the lock taken. */
 #define REAP_DELAY	msecs_to_jiffies(20)
 
-/* The OOM reaper cannot free what a GPU maps. */
+/* The OOM reaper cannot free what a GPU maps, or the GPU's page tables. */
 static void unmap_everything(struct hmmgpu_space *space)
 {
 	mutex_lock(&space->lock);
 	hmmgpu_mirror_drop_all(space, 0, TASK_SIZE_MAX, HMMGPU_DROP_ALL, HMMGPU_CAUSE_CLOSE);
+	hmmgpu_blocks_forget(space, 0, TASK_SIZE_MAX);
 	mutex_unlock(&space->lock);
 }
 

@@ -54,6 +54,15 @@ unsigned int hmmgpu_span_may(const struct hmmgpu_span *span, bool write, bool sy
 	return may;
 }
 
+/* Give a verdict to each of the span's faults that has none. */
+void hmmgpu_span_fail(struct hmmgpu_span *span, enum drm_hmmgpu_failure failure)
+{
+	struct hmmgpu_fault *fault;
+
+	for_each_span_fault(fault, span)
+		fault->failure = fault->failure ?: failure;
+}
+
 static void add_faults(struct hmmgpu_span *span, unsigned long start, unsigned long end)
 {
 	const struct hmmgpu_request *request = span->request;
@@ -169,6 +178,7 @@ static int serve_spans(const struct hmmgpu_request *request, struct hmmgpu_span 
 	unsigned long base = blocks[0]->start;
 	unsigned long end = min(request->end, base + nr_blocks * HMMGPU_BLOCK_SIZE);
 	unsigned int count = 0;
+	int err;
 
 	if (mmap_read_lock_killable(mm))
 		return -EINTR;
@@ -177,13 +187,14 @@ static int serve_spans(const struct hmmgpu_request *request, struct hmmgpu_span 
 		count += open_span(&spans[count], request,
 				   blocks[(*addr - base) >> HMMGPU_BLOCK_SHIFT], addr);
 
+	err = hmmgpu_budget(spans, count);
 	hmmgpu_place(spans, count);
 	for (unsigned int i = 0; i < count; i++) {
 		hmmgpu_resolve(&spans[i]);
 		hmmgpu_snapshot_close(&spans[i].snapshot);
 	}
 	mmap_read_unlock(mm);
-	return 0;
+	return err;
 }
 
 static int reason_to_stop(const struct hmmgpu_request *request)

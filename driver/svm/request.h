@@ -124,6 +124,7 @@ struct hmmgpu_workspace *hmmgpu_workspace_alloc(void);
 int hmmgpu_request_run(const struct hmmgpu_request *request, struct hmmgpu_workspace *workspace);
 
 /* The steps, for request.c */
+int hmmgpu_budget(struct hmmgpu_span *spans, unsigned int count);
 void hmmgpu_place(struct hmmgpu_span *spans, unsigned int count);
 void hmmgpu_resolve(struct hmmgpu_span *span);
 
@@ -131,6 +132,7 @@ int hmmgpu_span_snapshot(struct hmmgpu_span *span, const unsigned long *read,
 			 const unsigned long *write);
 void hmmgpu_span_migration(struct hmmgpu_span *span, enum hmmgpu_cause cause,
 			   struct hmmgpu_context *to, int node);
+void hmmgpu_span_fail(struct hmmgpu_span *span, enum drm_hmmgpu_failure failure);
 unsigned int hmmgpu_span_may(const struct hmmgpu_span *span, bool write, bool system);
 
 #define for_each_span_fault(fault, span) \

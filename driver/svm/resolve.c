@@ -11,14 +11,6 @@
 #include "request.h"
 #include "trace.h"
 
-static void fail_all(struct hmmgpu_span *span, enum drm_hmmgpu_failure failure)
-{
-	struct hmmgpu_fault *fault;
-
-	for_each_span_fault(fault, span)
-		fault->failure = fault->failure ?: failure;
-}
-
 /* hmm_range_fault() has one error for everything, so ask core mm which it was. */
 static void fault_in_one(struct hmmgpu_span *span, struct hmmgpu_fault *fault)
 {
@@ -273,14 +265,14 @@ static void resolve_devmem(struct hmmgpu_span *span)
 
 	mutex_lock(&context->space->lock);
 	if (hmmgpu_pagemap_is_lost(holder))
-		fail_all(span, DRM_HMMGPU_FAIL_PAGE_LOST);
+		hmmgpu_span_fail(span, DRM_HMMGPU_FAIL_PAGE_LOST);
 	else if (!hmmgpu_pagemap_reaches(context->pagemap, holder))
-		fail_all(span, DRM_HMMGPU_FAIL_UNREACHABLE);
+		hmmgpu_span_fail(span, DRM_HMMGPU_FAIL_UNREACHABLE);
 	else
 		commit(span, pages, pageset_full(pages) && is_one_chunk(span->entries));
 	mutex_unlock(&context->space->lock);
 	if (span->error)
-		fail_all(span, DRM_HMMGPU_FAIL_NO_MEMORY);
+		hmmgpu_span_fail(span, DRM_HMMGPU_FAIL_NO_MEMORY);
 }
 
 /* Mark the pages in VRAM that only this process has. They stay blank until a GPU maps them. */
@@ -329,7 +321,7 @@ void hmmgpu_resolve(struct hmmgpu_span *span)
 		/* Not mapped, so that the GPU's next touch can move the pages again. */
 		fault_in(span);
 	else if (hmmgpu_mirror_prepare(request->context, span->block))
-		fail_all(span, DRM_HMMGPU_FAIL_NO_MEMORY);
+		hmmgpu_span_fail(span, DRM_HMMGPU_FAIL_NO_MEMORY);
 	else if (span->region.devmem)
 		resolve_devmem(span);
 	else

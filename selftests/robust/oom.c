@@ -103,18 +103,23 @@ static void grow_tables(struct hmmgpu *gpu, size_t count)
 	}
 }
 
-/* Like fork(), into a cgroup that may not swap */
-static pid_t start_limited(size_t limit)
+/* It may not swap. */
+static void create_cgroup(size_t limit)
 {
 	char text[32];
-	pid_t child;
 
 	CHECK(write_text("/sys/fs/cgroup/cgroup.subtree_control", "+memory"));
 	SYS(mkdir(CGROUP, 0755));
 	snprintf(text, sizeof(text), "%zu", limit);
 	CHECK(write_text(CGROUP "/memory.max", text));
 	CHECK(write_text(CGROUP "/memory.swap.max", "0"));
-	child = child_start();
+}
+
+/* Like fork(), into the cgroup */
+static pid_t start_in_cgroup(void)
+{
+	pid_t child = child_start();
+
 	if (!child)
 		CHECK(write_text(CGROUP "/cgroup.procs", "0"));
 	return child;
@@ -129,7 +134,8 @@ static void check_machine_stops(void (*hog)(char *addr, size_t size))
 	pid_t victim;
 
 	CHECK(setting_change(HUGETLB_POOL, spare / BLOCK));
-	victim = start_limited(2 * size);
+	create_cgroup(2 * size);
+	victim = start_in_cgroup();
 	if (!victim) {
 		hog(map_vast(size, MADV_HUGEPAGE), size);
 		_exit(0);
@@ -253,20 +259,34 @@ TEST_F(oom, process_mrelease)
 	EXPECT_TRUE(child_killed_by(victim, SIGKILL));
 }
 
+/* The hog's work fails near the limit, and nobody is killed, not even within the cgroup. */
 static void check_limit_stops(void (*hog)(struct hmmgpu *gpu))
 {
-	long kills = oom_kills();
-	pid_t victim = start_limited(LIMIT);
+	struct steps *steps = steps_create();
+	long kills = oom_kills(), peak;
+	pid_t neighbour, victim;
 
+	create_cgroup(LIMIT);
+	neighbour = start_in_cgroup();
+	if (!neighbour) {
+		step_done(steps);
+		pause();
+	}
+	step_wait(steps, 1);
+	victim = start_in_cgroup();
 	if (!victim) {
 		hog(become_victim());
 		_exit(0);
 	}
 	CHECK(child_killed_by(victim, SIGKILL));
+	SYS(kill(neighbour, SIGTERM));
+	CHECK(child_killed_by(neighbour, SIGTERM));
+	CHECK(oom_kills() == kills);
+
 	CHECK(read_number(CGROUP "/memory.events", "max ") > 0);
-	/* The kernel lets a dying task, and allocations that cannot wait, go a little over. */
-	CHECK(read_number(CGROUP "/memory.peak", "") <= LIMIT + MIB);
-	CHECK(oom_kills() - kills == read_number(CGROUP "/memory.events", "oom_kill "));
+	/* The kernel lets allocations that cannot wait go a little over. */
+	peak = read_number(CGROUP "/memory.peak", "");
+	CHECK(peak >= LIMIT - MIB && peak <= LIMIT + MIB);
 }
 
 static void hog_vram(struct hmmgpu *gpu)
@@ -282,6 +302,13 @@ static void hog_host(struct hmmgpu *gpu)
 
 	keep_on_host(gpu, addr, 2 * LIMIT);
 	touch_with_gpu(gpu, addr, 2 * LIMIT);
+}
+
+static void hog_by_prefetch(struct hmmgpu *gpu)
+{
+	MUST(hmmgpu_prefetch(hmmgpu_default_stream(gpu), map_anon(2 * LIMIT), 2 * LIMIT,
+			     gpu_index(gpu)));
+	finish_or_starve(gpu);
 }
 
 static void hog_tables(struct hmmgpu *gpu)
@@ -301,10 +328,40 @@ TEST_F(oom, a_cgroup_limits_first_touch_in_place)
 	check_limit_stops(hog_host);
 }
 
+TEST_F(oom, a_cgroup_limits_a_prefetch)
+{
+	REQUIRE_GUEST();
+	check_limit_stops(hog_by_prefetch);
+}
+
 TEST_F(oom, a_cgroup_limits_page_tables)
 {
 	REQUIRE_GUEST();
 	check_limit_stops(hog_tables);
+}
+
+/* Moving a page takes no room, so it must not be refused for the lack of it. */
+TEST_F(oom, pages_move_in_a_nearly_full_cgroup)
+{
+	pid_t child;
+
+	REQUIRE_GUEST();
+	create_cgroup(LIMIT);
+	child = start_in_cgroup();
+	if (!child) {
+		struct hmmgpu *gpu = gpu_open(0);
+		size_t size = (LIMIT - read_number(CGROUP "/memory.current", "") - MIB) & -PAGE;
+		char *buffer = map_pattern(size, PATTERN(2));
+
+		gpu_prefetch(gpu, buffer, size, gpu_index(gpu));
+		CHECK(pages_moved(gpu, buffer, size));
+		gpu_add(gpu, buffer, size, 1);
+		gpu_prefetch(gpu, buffer, size, HMMGPU_HOST);
+		CHECK(pages_at(gpu, buffer, size, HMMGPU_HOST));
+		CHECK(cpu_reads_plus(buffer, size, PATTERN(2), 1));
+		_exit(0);
+	}
+	EXPECT_TRUE(child_passed(child));
 }
 
 static long charged_beside_cpu_tables(void)
@@ -319,7 +376,8 @@ TEST_F(oom, gpu_page_tables_are_charged)
 	pid_t child;
 
 	REQUIRE_GUEST();
-	child = start_limited(LIMIT);
+	create_cgroup(LIMIT);
+	child = start_in_cgroup();
 	if (!child) {
 		struct hmmgpu *gpu = gpu_open(0);
 		long before = charged_beside_cpu_tables();

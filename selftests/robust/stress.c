@@ -85,6 +85,7 @@ TEST_F_TIMEOUT(stress, every_byte_holds, INT_MAX)
 	struct totals *totals = self->totals;
 	uint64_t seed = option("SEED", 1);
 	size_t running = COUNT_OF(roles);
+	struct hmmgpu *gpu;
 
 	ASSERT_GT(hmmgpu_device_count(), 0);
 	note("seed %" PRIu64 ", %lld s, %d GPUs", seed, duration / SECOND, hmmgpu_device_count());
@@ -106,11 +107,19 @@ TEST_F_TIMEOUT(stress, every_byte_holds, INT_MAX)
 	await_empty_vram();
 	note("no VRAM is in use");
 
-	EXPECT_GT(totals->migrations, 0);
-	EXPECT_GT(totals->bytes_evicted, 0);
-	EXPECT_GT(totals->cpu_faults, 0);
-	EXPECT_GT(totals->crowded_pages, 0);
+	EXPECT_GT(totals->bytes_verified, 0);
 	EXPECT_GT(totals->opens, 0);
+
+	gpu = gpu_open(0);
+	if (gpu_migrates(gpu)) {
+		EXPECT_GT(totals->migrations, 0);
+		EXPECT_GT(totals->bytes_evicted, 0);
+		EXPECT_GT(totals->cpu_faults, 0);
+		EXPECT_GT(totals->crowded_pages, 0);
+	} else {
+		EXPECT_EQ(0, totals->migrations);
+	}
+	hmmgpu_close(gpu);
 }
 
 TEST_HARNESS_MAIN

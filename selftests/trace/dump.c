@@ -51,6 +51,7 @@ TEST_F(dump, mappings)
 {
 	char *data = map_pattern(SIZE, PATTERN(1)), *block = map_anon(BLOCK);
 
+	REQUIRE_DUPLICATION(self->gpu);
 	EXPECT_STREQ("", listed(0, "map", data, SIZE));
 	keep_on_host(self->gpu, data + 4 * PAGE, 4 * PAGE);
 	gpu_advise(self->gpu, data + 8 * PAGE, 2 * PAGE, HMMGPU_ADVISE_SET_READ_MOSTLY, 0);
@@ -72,6 +73,7 @@ TEST_F(dump, a_peers_pages)
 	struct hmmgpu *peer = gpu_open(1);
 	char *data = map_pattern(SIZE, PATTERN(1));
 
+	REQUIRE_MIGRATION(self->gpu);
 	gpu_advise(self->gpu, data, SIZE, HMMGPU_ADVISE_SET_PREFERRED_LOCATION, 0);
 	gpu_prefetch(self->gpu, data, SIZE, 0);
 	gpu_fill(peer, data, SIZE, 1);

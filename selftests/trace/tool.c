@@ -160,10 +160,16 @@ static int64_t on_track(const struct run *run, struct json_object *mapping, cons
 	return bytes;
 }
 
-FIXTURE(tool) { };
+FIXTURE(tool) {
+	bool migrates;
+};
 
 FIXTURE_SETUP(tool)
 {
+	struct hmmgpu *gpu = gpu_open(0);
+
+	self->migrates = gpu_migrates(gpu);
+	hmmgpu_close(gpu);
 	CHECK(!mkdir(DIRECTORY, 0755) || errno == EEXIST);
 	unlink(OUTPUT ".json");
 	unlink(OUTPUT ".svg");
@@ -179,6 +185,7 @@ TEST_F(tool, charges_traffic_to_mappings)
 	long gpu_faults, cpu_faults;
 	struct json_object *it;
 
+	REQUIRE(self->migrates, "the driver only mirrors");
 	ASSERT_EQ(0, run.status) TH_LOG("%s%s", run.printed, run.report);
 	EXPECT_EQ(1, number(run.summary, "version"));
 	EXPECT_EQ(0, number(run.summary, "dropped"));
@@ -251,6 +258,7 @@ TEST_F(tool, follows_mappings_threads_and_children)
 	struct json_object *it;
 	int parent, child, brief = 0;
 
+	REQUIRE(self->migrates, "the driver only mirrors");
 	ASSERT_EQ(0, run.status) TH_LOG("%s%s", run.printed, run.report);
 	ASSERT_EQ(2, sscanf(run.printed, "%d %d", &parent, &child));
 	EXPECT_EQ(PAGE, number(find(&run, "[stack]", 0), "to_gpu"));
@@ -278,6 +286,12 @@ TEST_F(tool, reports_dropped_events)
 	struct run run = RUN("--buffer", "8", SCENES, "flood");
 
 	ASSERT_EQ(0, run.status) TH_LOG("%s%s", run.printed, run.report);
+	/* It is the migrations that flood the buffer. */
+	if (!self->migrates) {
+		EXPECT_TRUE(has(run.report, "4.0 MiB could not move: the driver only mirrors"));
+		EXPECT_TRUE(has(run.report, "No events were dropped."));
+		return;
+	}
 	EXPECT_GT(number(run.summary, "dropped"), 0);
 	EXPECT_TRUE(has(run.report, "Raise --buffer."));
 	EXPECT_TRUE(has(run.picture, "events were dropped"));

@@ -97,6 +97,10 @@ TEST_F(event, gpu_faults)
 	EXPECT_TRUE(traced("fault", "gpu=0", "cause=read", read, PAGE));
 	EXPECT_TRUE(traced("fault", "gpu=0", "cause=write", written, PAGE));
 	EXPECT_TRUE(traced("fault", "gpu=0", "cause=atomic", added, PAGE));
+	if (!gpu_migrates(self->gpu)) {
+		EXPECT_TRUE(traced("in_place", "gpu=0", "cause=no-migration", read, PAGE));
+		return;
+	}
 	EXPECT_TRUE(traced("migrate", "from=-1 to=0", "copied=1 cause=gpu-fault", read, PAGE));
 	EXPECT_TRUE(traced("migrate", "from=-1 to=0", "copied=0 cause=gpu-fault", written, PAGE));
 }
@@ -105,6 +109,7 @@ TEST_F(event, cpu_faults)
 {
 	char *read = self->data + 3 * PAGE, *written = self->data + 9 * PAGE;
 
+	REQUIRE_MIGRATION(self->gpu);
 	gpu_prefetch(self->gpu, self->data, SIZE, 0);
 	(void)*(volatile char *)(read + 100);
 	*(volatile char *)written = 1;
@@ -118,6 +123,7 @@ TEST_F(event, migrations_on_request)
 {
 	struct hmmgpu *peer = gpu_open(1);
 
+	REQUIRE_MIGRATION(self->gpu);
 	gpu_prefetch(self->gpu, self->data, SIZE, 0);
 	gpu_prefetch(peer, self->data, SIZE, 1);
 	gpu_prefetch(peer, self->data, SIZE, HMMGPU_HOST);
@@ -137,7 +143,9 @@ TEST_F(event, closing)
 	gpu_prefetch(peer, self->data, SIZE, 1);
 	hmmgpu_close(peer);
 	EXPECT_TRUE(traced("invalidate", "gpu=1", "cause=close", self->data, SIZE));
-	EXPECT_TRUE(traced("migrate", "from=1 to=-1", "copied=1 cause=close", self->data, SIZE));
+	if (gpu_migrates(self->gpu))
+		EXPECT_TRUE(traced("migrate", "from=1 to=-1", "copied=1 cause=close", self->data,
+				   SIZE));
 }
 
 TEST_F(event, invalidations)
@@ -167,16 +175,20 @@ TEST_F(event, pages_in_place)
 	gpu_checksum(self->gpu, shared, SIZE);
 	gpu_checksum(self->gpu, locked, SIZE);
 	gpu_checksum(self->gpu, pinned, SIZE);
-	EXPECT_TRUE(traced("in_place", "gpu=0", "cause=advice", self->data, SIZE));
 	EXPECT_TRUE(traced("in_place", "gpu=0", "cause=file-backed", shared, SIZE));
-	EXPECT_TRUE(traced("in_place", "gpu=0", "cause=locked", locked, SIZE));
 	EXPECT_TRUE(traced("in_place", "gpu=0", "cause=pinned", pinned, SIZE));
+	/* Otherwise gpu_faults checks the reason that comes before these. */
+	if (gpu_migrates(self->gpu)) {
+		EXPECT_TRUE(traced("in_place", "gpu=0", "cause=advice", self->data, SIZE));
+		EXPECT_TRUE(traced("in_place", "gpu=0", "cause=locked", locked, SIZE));
+	}
 }
 
 TEST_F(event, read_copies)
 {
 	char *written = self->data + 5 * PAGE, *prefetched = map_pattern(SIZE, PATTERN(2));
 
+	REQUIRE_DUPLICATION(self->gpu);
 	gpu_advise(self->gpu, self->data, SIZE, HMMGPU_ADVISE_SET_READ_MOSTLY, 0);
 	gpu_advise(self->gpu, prefetched, SIZE, HMMGPU_ADVISE_SET_READ_MOSTLY, 0);
 	gpu_checksum(self->gpu, self->data, SIZE);
@@ -194,6 +206,7 @@ TEST_F(event, eviction)
 	size_t vram = gpu_attribute(self->gpu, HMMGPU_ATTR_VRAM_TOTAL);
 	char *old = map_pattern(BLOCK, PATTERN(2)), *new = map_anon(vram);
 
+	REQUIRE_MIGRATION(self->gpu);
 	gpu_prefetch(self->gpu, old, BLOCK, 0);
 	gpu_prefetch(self->gpu, new, vram, 0);
 	ASSERT_TRUE(pages_at(self->gpu, old, BLOCK, HMMGPU_HOST));
@@ -209,6 +222,7 @@ TEST_F(event, thrashing)
 	struct hmmgpu_op fill = { .type = HMMGPU_OP_FILL, .repeat = 255, .size = PAGE };
 	char *page = map_pattern(PAGE, ZEROS);
 
+	REQUIRE_MIGRATION(self->gpu);
 	for (int turn = 0; turn < 12; turn++) {
 		gpu_add(self->gpu, page, 8, 1);
 		*(volatile char *)page = 0;

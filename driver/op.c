@@ -10,6 +10,7 @@
 
 #include "file.h"
 #include "op.h"
+#include "svm/budget.h"
 #include "svm/hint.h"
 
 #define USES_LOCATION	BIT(0)
@@ -274,15 +275,17 @@ bool hmmgpu_op_advance(struct hmmgpu_context *context, struct hmmgpu_op *op)
 static int store_result(struct hmmgpu_space *space, u64 address, u64 value)
 {
 	struct hmmgpu_visit visit;
+	long pinned = -ENOMEM;
 	struct page *page;
-	long pinned;
 
 	if (!hmmgpu_space_visit(space, &visit))
 		return 0;
 
-	mmap_read_lock(space->mm);
-	pinned = hmmgpu_pin_remote_page(space->mm, address & PAGE_MASK, FOLL_WRITE, &page);
-	mmap_read_unlock(space->mm);
+	if (hmmgpu_budget_allows(1)) {
+		mmap_read_lock(space->mm);
+		pinned = hmmgpu_pin_remote_page(space->mm, address & PAGE_MASK, FOLL_WRITE, &page);
+		mmap_read_unlock(space->mm);
+	}
 	if (pinned == 1) {
 		memcpy_to_page(page, offset_in_page(address), (char *)&value, sizeof(value));
 		unpin_user_pages_dirty_lock(&page, 1, true);

@@ -8,10 +8,15 @@
 
 #include <linux/memcontrol.h>
 
+#include "budget.h"
+#include "context.h"
 #include "request.h"
 
-/* For a span's page tables and records, and the next one's block */
-#define OVERHEAD_PAGES	32
+/*
+ * For the page tables and records of a step, which take under 32 pages, and for the
+ * batch of 64 that another CPU may have cached and be slow to give back.
+ */
+#define OVERHEAD_PAGES	128
 
 #define PROBE_GFP	(GFP_KERNEL_ACCOUNT | __GFP_RETRY_MAYFAIL | __GFP_NOWARN)
 
@@ -30,15 +35,24 @@ static bool fits_without_reclaim(unsigned long npages)
 	return true;
 }
 
-/* A module can make a cgroup reclaim only by being charged. */
-static bool make_room(unsigned long npages)
+/**
+ * hmmgpu_budget_allows() - See that a worker's cgroup has room, reclaiming if need be
+ * @npages: The pages that it is about to take, besides page tables and small records.
+ *
+ * Nothing is reserved, so another task can still take the room.
+ *
+ * Return: false if the caller must give up with -ENOMEM.
+ */
+bool hmmgpu_budget_allows(unsigned long npages)
 {
 	struct page *page, *next;
 	LIST_HEAD(taken);
 
+	npages += OVERHEAD_PAGES;
 	if (fits_without_reclaim(npages))
 		return true;
 
+	/* A module can make a cgroup reclaim only by being charged. */
 	for (; npages && (page = alloc_page(PROBE_GFP)); npages--)
 		list_add(&page->lru, &taken);
 	list_for_each_entry_safe(page, next, &taken, lru) {
@@ -48,55 +62,58 @@ static bool make_room(unsigned long npages)
 	return !npages;
 }
 
-/* The most that serving the span adds. A page that only moves keeps its charge. */
-static unsigned int cost(struct hmmgpu_span *span)
+/* Could serving the page make a new one? One that only moves keeps its charge. */
+static bool takes_a_page(struct hmmgpu_span *span, unsigned int index)
 {
-	bool anonymous = vma_is_anonymous(span->region.vma);
-	unsigned int i, npages = OVERHEAD_PAGES;
+	unsigned long hmm_pfn = span->snapshot.pfns[index];
 
-	if (span->region.devmem || span->request->cause == HMMGPU_CAUSE_DISCARD)
+	if (!(hmm_pfn & HMM_PFN_VALID))
+		return true;
+	if (hmm_pfn & HMM_PFN_WRITE)
+		return false;
+	return test_bit(index, span->write) ||
+	       (vma_is_anonymous(span->region.vma) && !PageAnon(hmm_pfn_to_page(hmm_pfn)));
+}
+
+static unsigned int new_pages(struct hmmgpu_span *span)
+{
+	struct hmmgpu_space *space = span->request->context->space;
+	unsigned int i, npages = pageset_count(span->pages);
+	DECLARE_PAGESET(known);
+
+	/* Where hugetlb pages are charged at all, they fail without a kill. */
+	if (span->region.devmem || (span->region.vma->vm_flags & VM_HUGETLB) ||
+	    span->request->cause == HMMGPU_CAUSE_DISCARD)
+		return 0;
+	if (!npages || hmmgpu_span_snapshot(span, NULL, NULL))
 		return npages;
-	if (hmmgpu_span_snapshot(span, NULL, NULL))
-		return npages + pageset_count(span->pages);
 
-	for_each_page_in(i, span->pages) {
-		unsigned long hmm_pfn = span->snapshot.pfns[i];
-
-		if (anonymous || test_bit(i, span->write))
-			npages += !(hmm_pfn & HMM_PFN_WRITE);
-		else
-			npages += !(hmm_pfn & HMM_PFN_VALID);
-	}
+	pageset_copy(known, span->pages);
+	mutex_lock(&space->lock);
+	hmmgpu_snapshot_current(&span->snapshot, known);
+	for_each_page_in(i, known)
+		npages -= !takes_a_page(span, i);
+	mutex_unlock(&space->lock);
 	return npages;
 }
 
-/* Add the span's cost to what earlier ones were @promised, if there is room for the sum. */
-static bool promise(struct hmmgpu_span *span, unsigned long *promised)
+static bool spans_fit(struct hmmgpu_span *spans, unsigned int count)
 {
-	unsigned long npages = *promised + cost(span);
+	unsigned long npages = 0;
 
-	if (!make_room(npages))
-		return false;
-	*promised = npages;
-	return true;
+	for (unsigned int i = 0; i < count; i++)
+		npages += new_pages(&spans[i]);
+	return hmmgpu_budget_allows(npages);
 }
 
-/* Reading ahead is given up first. Returns false if the needed pages do not fit either. */
-static bool fit(struct hmmgpu_span *span, unsigned long *promised)
+/* Returns whether any page was left out. */
+static bool keep_only_needed(struct hmmgpu_span *span)
 {
 	bool reads_ahead = !bitmap_subset(span->pages, span->needed, HMMGPU_BLOCK_PAGES);
 
-	if (promise(span, promised))
-		return true;
-
+	pageset_and(span->pages, span->pages, span->needed);
 	pageset_and(span->write, span->write, span->needed);
-	if (pageset_and(span->pages, span->pages, span->needed) && reads_ahead &&
-	    promise(span, promised))
-		return true;
-
-	pageset_zero(span->pages);
-	pageset_zero(span->write);
-	return pageset_empty(span->needed);
+	return reads_ahead;
 }
 
 /**
@@ -104,25 +121,32 @@ static bool fit(struct hmmgpu_span *span, unsigned long *promised)
  * @spans: Open spans of one request.
  * @count: How many.
  *
- * Nothing is reserved, so another task can still take the room.
+ * Reading ahead is given up first, and then everything.
  *
  * Return: 0, or -ENOMEM if pages are left out that a request without faults needs.
  * Faults get their own verdicts.
  */
 int hmmgpu_budget(struct hmmgpu_span *spans, unsigned int count)
 {
-	unsigned long promised = 0;
+	struct hmmgpu_span *span, *end = spans + count;
+	bool smaller = false;
 	int err = 0;
 
-	if (fits_without_reclaim(count * (HMMGPU_BLOCK_PAGES + OVERHEAD_PAGES)))
+	if (!count || fits_without_reclaim(count * HMMGPU_BLOCK_PAGES + OVERHEAD_PAGES) ||
+	    spans_fit(spans, count))
 		return 0;
 
-	for (struct hmmgpu_span *span = spans; span < spans + count; span++) {
-		if (fit(span, &promised))
-			continue;
+	for (span = spans; span < end; span++)
+		smaller |= keep_only_needed(span);
+	if (smaller && spans_fit(spans, count))
+		return 0;
+
+	for (span = spans; span < end; span++) {
 		hmmgpu_span_fail(span, DRM_HMMGPU_FAIL_NO_MEMORY);
-		if (!span->nr_faults)
+		if (!span->nr_faults && !pageset_empty(span->needed))
 			err = -ENOMEM;
+		pageset_zero(span->pages);
+		pageset_zero(span->write);
 	}
 	return err;
 }

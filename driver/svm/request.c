@@ -4,11 +4,14 @@
 #include <linux/sched/signal.h>
 #include <linux/slab.h>
 
+#include "budget.h"
 #include "context.h"
 #include "request.h"
 
 struct hmmgpu_workspace *hmmgpu_workspace_alloc(void)
 {
+	if (!hmmgpu_budget_allows(PFN_UP(sizeof(struct hmmgpu_workspace))))
+		return NULL;
 	return kvmalloc(sizeof(struct hmmgpu_workspace), GFP_KERNEL_ACCOUNT | __GFP_NOWARN);
 }
 

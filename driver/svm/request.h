@@ -124,7 +124,6 @@ struct hmmgpu_workspace *hmmgpu_workspace_alloc(void);
 int hmmgpu_request_run(const struct hmmgpu_request *request, struct hmmgpu_workspace *workspace);
 
 /* The steps, for request.c */
-int hmmgpu_budget(struct hmmgpu_span *spans, unsigned int count);
 void hmmgpu_place(struct hmmgpu_span *spans, unsigned int count);
 void hmmgpu_resolve(struct hmmgpu_span *span);
 

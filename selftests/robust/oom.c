@@ -340,7 +340,7 @@ TEST_F(oom, a_cgroup_limits_page_tables)
 	check_limit_stops(hog_tables);
 }
 
-/* Moving a page takes no room, so it must not be refused for the lack of it. */
+/* A page that moves keeps its charge, so a block moves where there is no room for a new one. */
 TEST_F(oom, pages_move_in_a_nearly_full_cgroup)
 {
 	pid_t child;
@@ -356,12 +356,47 @@ TEST_F(oom, pages_move_in_a_nearly_full_cgroup)
 		gpu_prefetch(gpu, buffer, size, gpu_index(gpu));
 		CHECK(pages_moved(gpu, buffer, size));
 		gpu_add(gpu, buffer, size, 1);
+		SYS(mprotect(buffer, size, PROT_READ));
 		gpu_prefetch(gpu, buffer, size, HMMGPU_HOST);
 		CHECK(pages_at(gpu, buffer, size, HMMGPU_HOST));
 		CHECK(cpu_reads_plus(buffer, size, PATTERN(2), 1));
 		_exit(0);
 	}
 	EXPECT_TRUE(child_passed(child));
+}
+
+/* The CPU leaves less room than the driver's own records would take. */
+TEST_F(oom, work_fails_in_a_full_cgroup)
+{
+	long kills = oom_kills();
+	pid_t child;
+
+	REQUIRE_GUEST();
+	create_cgroup(LIMIT);
+	child = start_in_cgroup();
+	if (!child) {
+		struct hmmgpu *gpu = gpu_open(0);
+		struct hmmgpu_stream *stream = hmmgpu_default_stream(gpu);
+		char *ballast = map_anon(LIMIT), *fresh = map_anon(BLOCK);
+		size_t size = 0;
+
+		/* Charges come in batches, so only work that fails shows how full it is. */
+		do {
+			memset(ballast + size, 1, 4 * PAGE);
+			size += 4 * PAGE;
+			MUST(hmmgpu_prefetch(stream, ballast, PAGE, HMMGPU_HOST));
+		} while (!hmmgpu_stream_wait(stream, PATIENCE));
+		CHECK(size > LIMIT / 2);
+
+		MUST(hmmgpu_fill(stream, fresh, 1, BLOCK));
+		CHECK(hmmgpu_stream_wait(stream, PATIENCE) == -ENOMEM);
+		SYS(munmap(ballast, LIMIT));
+		gpu_fill(gpu, fresh, BLOCK, 2);
+		CHECK(cpu_reads_word(fresh, BLOCK, 2));
+		_exit(0);
+	}
+	EXPECT_TRUE(child_passed(child));
+	EXPECT_EQ(kills, oom_kills());
 }
 
 static long charged_beside_cpu_tables(void)

@@ -71,7 +71,8 @@ static bool mean_the_same(const char *small, const char *full)
 		       (strstr(small, "i64") && ends_with(full, ",0x0"));
 	if (sscanf(small, "mv %7[^,],%7s", rd, rs) == 2)
 		snprintf(other, sizeof(other), "add\t%s,zero,%s", rd, rs);
-	else if (sscanf(small, "add %7[^,],%7[^,]", rd, rs) == 2 && ends_with(small, ",0"))
+	else if (ends_with(small, ",0") && (sscanf(small, "addi %7[^,],%7[^,]", rd, rs) == 2 ||
+					    sscanf(small, "add %7[^,],%7[^,]", rd, rs) == 2))
 		snprintf(other, sizeof(other), "mv\t%s,%s", rd, rs);
 	return !strcmp(full, small) || !strcmp(full, other);
 }

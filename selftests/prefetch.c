@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Prefetch and discard */
+#include <sched.h>
 #include "lib/selftest.h"
 
 #define SIZE (64 * PAGE)
@@ -163,6 +164,33 @@ TEST_F(prefetch, to_another_node_during_swap_out)
 	}
 	MUST(hmmgpu_stream_sync(stream));
 	EXPECT_TRUE(cpu_reads(buffer, SIZE, PATTERN(1)));
+}
+
+/* MADV_FREE leaves a few pages in this CPU's batch, and polling keeps the worker off this CPU. */
+TEST_F(prefetch, of_pages_in_another_cpus_lru_batch)
+{
+	struct hmmgpu_stream *stream = hmmgpu_default_stream(self->gpu);
+	const size_t size = 4 * PAGE;
+	cpu_set_t one_cpu = {};
+	int err;
+
+	REQUIRE_MIGRATION(self->gpu);
+	CPU_SET(sched_getcpu(), &one_cpu);
+	SYS(sched_setaffinity(0, sizeof(one_cpu), &one_cpu));
+	for (int round = 0; round < 8; round++) {
+		char *buffer = map_pattern(size, PATTERN(1));
+
+		SYS(madvise(buffer, size, MADV_FREE));
+		cpu_write(buffer, size, PATTERN(2));
+		MUST(hmmgpu_prefetch(stream, buffer, size, 0));
+		do {
+			err = hmmgpu_stream_query(stream);
+		} while (err == -EAGAIN);
+		ASSERT_EQ(0, err);
+		ASSERT_TRUE(pages_moved(self->gpu, buffer, size));
+		EXPECT_TRUE(cpu_reads(buffer, size, PATTERN(2)));
+		SYS(munmap(buffer, size));
+	}
 }
 
 TEST_F(prefetch, in_a_batch)

@@ -69,6 +69,14 @@ static inline void hmmgpu_device_folio_init(struct page *page, struct dev_pagema
 #define migrate_device_finalize(src, dst, n)	((void)(src))
 #endif
 
+/* lru_add_drain() is not exported, but a migration starts with it, even one of no pages. */
+static inline void hmmgpu_lru_add_drain(void)
+{
+	unsigned long none;
+
+	migrate_device_range(&none, 0, 0);
+}
+
 static inline bool hmmgpu_is_device_entry(unsigned int swap_type)
 {
 #ifdef CONFIG_DEVICE_PRIVATE

@@ -72,9 +72,35 @@ static pid_t start(bool as_root, const char *const *arguments)
 	return SYS(fexecve(tracer, argv, environ));
 }
 
-static struct run finish(pid_t pid)
+static struct json_object *parse_with(const char *text, int flags)
 {
 	struct json_tokener *parser = json_tokener_new();
+	struct json_object *object;
+
+	json_tokener_set_flags(parser, flags);
+	object = json_tokener_parse_ex(parser, text, -1);
+	if (!object)
+		die("the trace has \"%s\" at byte %zu",
+		    json_tokener_error_desc(json_tokener_get_error(parser)),
+		    json_tokener_get_parse_end(parser));
+	json_tokener_free(parser);
+	return object;
+}
+
+/* In two passes, since json-c 0.18's strict one takes all but ASCII for control characters. */
+static struct json_object *parse_trace(char *text)
+{
+	struct json_object *trace = parse_with(text, JSON_TOKENER_VALIDATE_UTF8);
+
+	for (char *at = text; *at; at++)
+		if (*at & 0x80)
+			*at = '?';
+	json_object_put(parse_with(text, JSON_TOKENER_STRICT));
+	return trace;
+}
+
+static struct run finish(pid_t pid)
+{
 	struct run run = {};
 	char *trace;
 
@@ -87,9 +113,7 @@ static struct run finish(pid_t pid)
 	run.picture = read_file(OUTPUT ".svg");
 	trace = read_file(OUTPUT ".json");
 	if (trace) {
-		json_tokener_set_flags(parser, JSON_TOKENER_STRICT | JSON_TOKENER_VALIDATE_UTF8);
-		run.trace = json_tokener_parse_ex(parser, trace, -1);
-		CHECK(run.trace);
+		run.trace = parse_trace(trace);
 		run.summary = member(run.trace, "metadata");
 	}
 	return run;

@@ -340,63 +340,68 @@ TEST_F(oom, a_cgroup_limits_page_tables)
 	check_limit_stops(hog_tables);
 }
 
-/* A page that moves keeps its charge, so a block moves where there is no room for a new one. */
-TEST_F(oom, pages_move_in_a_nearly_full_cgroup)
-{
-	pid_t child;
-
-	REQUIRE_GUEST();
-	create_cgroup(LIMIT);
-	child = start_in_cgroup();
-	if (!child) {
-		struct hmmgpu *gpu = gpu_open(0);
-		size_t size = (LIMIT - read_number(CGROUP "/memory.current", "") - MIB) & -PAGE;
-		char *buffer = map_pattern(size, PATTERN(2));
-
-		gpu_prefetch(gpu, buffer, size, gpu_index(gpu));
-		CHECK(pages_moved(gpu, buffer, size));
-		gpu_add(gpu, buffer, size, 1);
-		SYS(mprotect(buffer, size, PROT_READ));
-		gpu_prefetch(gpu, buffer, size, HMMGPU_HOST);
-		CHECK(pages_at(gpu, buffer, size, HMMGPU_HOST));
-		CHECK(cpu_reads_plus(buffer, size, PATTERN(2), 1));
-		_exit(0);
-	}
-	EXPECT_TRUE(child_passed(child));
-}
-
-/* The CPU leaves less room than the driver's own records would take. */
-TEST_F(oom, work_fails_in_a_full_cgroup)
+static void check_within_limit(void (*check)(struct hmmgpu *gpu))
 {
 	long kills = oom_kills();
 	pid_t child;
 
-	REQUIRE_GUEST();
 	create_cgroup(LIMIT);
 	child = start_in_cgroup();
 	if (!child) {
-		struct hmmgpu *gpu = gpu_open(0);
-		struct hmmgpu_stream *stream = hmmgpu_default_stream(gpu);
-		char *ballast = map_anon(LIMIT), *fresh = map_anon(BLOCK);
-		size_t size = 0;
-
-		/* Charges come in batches, so only work that fails shows how full it is. */
-		do {
-			memset(ballast + size, 1, 4 * PAGE);
-			size += 4 * PAGE;
-			MUST(hmmgpu_prefetch(stream, ballast, PAGE, HMMGPU_HOST));
-		} while (!hmmgpu_stream_wait(stream, PATIENCE));
-		CHECK(size > LIMIT / 2);
-
-		MUST(hmmgpu_fill(stream, fresh, 1, BLOCK));
-		CHECK(hmmgpu_stream_wait(stream, PATIENCE) == -ENOMEM);
-		SYS(munmap(ballast, LIMIT));
-		gpu_fill(gpu, fresh, BLOCK, 2);
-		CHECK(cpu_reads_word(fresh, BLOCK, 2));
+		check(gpu_open(0));
 		_exit(0);
 	}
-	EXPECT_TRUE(child_passed(child));
-	EXPECT_EQ(kills, oom_kills());
+	CHECK(child_passed(child));
+	CHECK(oom_kills() == kills);
+}
+
+/* A page that moves keeps its charge, so a block moves where there is no room for a new one. */
+static void move_when_nearly_full(struct hmmgpu *gpu)
+{
+	size_t size = (LIMIT - read_number(CGROUP "/memory.current", "") - MIB) & -PAGE;
+	char *buffer = map_pattern(size, PATTERN(2));
+
+	gpu_prefetch(gpu, buffer, size, gpu_index(gpu));
+	CHECK(pages_moved(gpu, buffer, size));
+	gpu_add(gpu, buffer, size, 1);
+	SYS(mprotect(buffer, size, PROT_READ));
+	gpu_prefetch(gpu, buffer, size, HMMGPU_HOST);
+	CHECK(pages_at(gpu, buffer, size, HMMGPU_HOST));
+	CHECK(cpu_reads_plus(buffer, size, PATTERN(2), 1));
+}
+
+TEST_F(oom, pages_move_in_a_nearly_full_cgroup)
+{
+	REQUIRE_GUEST();
+	check_within_limit(move_when_nearly_full);
+}
+
+/* The CPU leaves less room than the driver's own records would take. */
+static void work_when_full(struct hmmgpu *gpu)
+{
+	struct hmmgpu_stream *stream = hmmgpu_default_stream(gpu);
+	char *ballast = map_anon(LIMIT), *fresh = map_anon(BLOCK);
+	size_t size = 0;
+
+	/* Charges come in batches, so only work that fails shows how full it is. */
+	do {
+		memset(ballast + size, 1, 4 * PAGE);
+		size += 4 * PAGE;
+		MUST(hmmgpu_prefetch(stream, ballast, PAGE, HMMGPU_HOST));
+	} while (!hmmgpu_stream_wait(stream, PATIENCE));
+	CHECK(size > LIMIT / 2);
+
+	MUST(hmmgpu_fill(stream, fresh, 1, BLOCK));
+	CHECK(hmmgpu_stream_wait(stream, PATIENCE) == -ENOMEM);
+	SYS(munmap(ballast, LIMIT));
+	gpu_fill(gpu, fresh, BLOCK, 2);
+	CHECK(cpu_reads_word(fresh, BLOCK, 2));
+}
+
+TEST_F(oom, work_fails_in_a_full_cgroup)
+{
+	REQUIRE_GUEST();
+	check_within_limit(work_when_full);
 }
 
 static long charged_beside_cpu_tables(void)
@@ -405,25 +410,21 @@ static long charged_beside_cpu_tables(void)
 	       read_number(CGROUP "/memory.stat", "pagetables ");
 }
 
-TEST_F(oom, gpu_page_tables_are_charged)
+static void check_tables_are_charged(struct hmmgpu *gpu)
 {
 	const size_t count = 64;
-	pid_t child;
+	long before = charged_beside_cpu_tables();
 
+	grow_tables(gpu, count);
+	/* Two levels of the GPU's table for each read, and the driver's record of them */
+	CHECK(charged_beside_cpu_tables() - before >=
+	      2 * count * PAGE + gpu_counters(gpu).mirror_bytes / 2);
+}
+
+TEST_F(oom, gpu_page_tables_are_charged)
+{
 	REQUIRE_GUEST();
-	create_cgroup(LIMIT);
-	child = start_in_cgroup();
-	if (!child) {
-		struct hmmgpu *gpu = gpu_open(0);
-		long before = charged_beside_cpu_tables();
-
-		grow_tables(gpu, count);
-		/* Two levels of the GPU's table for each read, and the driver's record of them */
-		CHECK(charged_beside_cpu_tables() - before >=
-		      2 * count * PAGE + gpu_counters(gpu).mirror_bytes / 2);
-		_exit(0);
-	}
-	EXPECT_TRUE(child_passed(child));
+	check_within_limit(check_tables_are_charged);
 }
 
 TEST_HARNESS_MAIN

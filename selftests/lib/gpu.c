@@ -124,10 +124,11 @@ void stream_finish(struct hmmgpu_stream *stream)
 void gpu_finish(struct hmmgpu *gpu)
 {
 	struct hmmgpu_stream *stream = hmmgpu_default_stream(gpu);
-	uint64_t before = 0, batches;
+	uint64_t before = UINT64_MAX, batches;
 	int err;
 
-	while ((err = hmmgpu_stream_wait(stream, PATIENCE)) == -ETIME) {
+	/* In halves, so that a hang is known when the usual time is up. */
+	while ((err = hmmgpu_stream_wait(stream, PATIENCE / 2)) == -ETIME) {
 		batches = gpu_counters(gpu).fault_batches;
 		if (batches == before)
 			break;

@@ -167,28 +167,50 @@ TEST_F(prefetch, to_another_node_during_swap_out)
 }
 
 /* MADV_FREE leaves a few pages in this CPU's batch, and polling keeps the worker off this CPU. */
-TEST_F(prefetch, of_pages_in_another_cpus_lru_batch)
+static void prefetch_from_lru_batch(struct hmmgpu *gpu, char *buffer, size_t size)
 {
-	struct hmmgpu_stream *stream = hmmgpu_default_stream(self->gpu);
-	const size_t size = 4 * PAGE;
+	struct hmmgpu_stream *stream = hmmgpu_default_stream(gpu);
 	cpu_set_t one_cpu = {};
 	int err;
 
-	REQUIRE_MIGRATION(self->gpu);
 	CPU_SET(sched_getcpu(), &one_cpu);
 	SYS(sched_setaffinity(0, sizeof(one_cpu), &one_cpu));
+	SYS(madvise(buffer, size, MADV_FREE));
+	cpu_write(buffer, size, PATTERN(2));
+	MUST(hmmgpu_prefetch(stream, buffer, size, 0));
+	do {
+		err = hmmgpu_stream_query(stream);
+	} while (err == -EAGAIN);
+	MUST(err);
+}
+
+TEST_F(prefetch, of_pages_in_another_cpus_lru_batch)
+{
+	const size_t size = 4 * PAGE;
+
+	REQUIRE_MIGRATION(self->gpu);
 	for (int round = 0; round < 8; round++) {
 		char *buffer = map_pattern(size, PATTERN(1));
 
-		SYS(madvise(buffer, size, MADV_FREE));
-		cpu_write(buffer, size, PATTERN(2));
-		MUST(hmmgpu_prefetch(stream, buffer, size, 0));
-		do {
-			err = hmmgpu_stream_query(stream);
-		} while (err == -EAGAIN);
-		ASSERT_EQ(0, err);
+		prefetch_from_lru_batch(self->gpu, buffer, size);
 		ASSERT_TRUE(pages_moved(self->gpu, buffer, size));
 		EXPECT_TRUE(cpu_reads(buffer, size, PATTERN(2)));
+		SYS(munmap(buffer, size));
+	}
+}
+
+TEST_F(prefetch, copies_pages_in_another_cpus_lru_batch)
+{
+	const size_t size = 4 * PAGE;
+
+	REQUIRE_DUPLICATION(self->gpu);
+	for (int round = 0; round < 8; round++) {
+		char *buffer = map_pattern(size, PATTERN(1));
+
+		gpu_advise(self->gpu, buffer, size, HMMGPU_ADVISE_SET_READ_MOSTLY, 0);
+		prefetch_from_lru_batch(self->gpu, buffer, size);
+		ASSERT_TRUE(pages_copied_to(self->gpu, buffer, size, gpu_bit(self->gpu)));
+		EXPECT_TRUE(gpu_reads(self->gpu, buffer, size, PATTERN(2)));
 		SYS(munmap(buffer, size));
 	}
 }

@@ -98,13 +98,22 @@ static void keep_protected(struct hmmgpu_span *span, unsigned long *pages,
 }
 
 /* Pages that are protected already are left alone, and keep other GPUs' copies. */
-static void protect(struct hmmgpu_span *span)
+static bool choose_unprotected(struct hmmgpu_span *span)
 {
 	struct hmmgpu_migration *migration = &span->migration;
 
+	pageset_copy(migration->pages, migration->reserved);
 	keep_protected(span, migration->pages, NULL);
-	if (pageset_andnot(migration->pages, migration->reserved, migration->pages))
-		hmmgpu_migration_rewrite(migration, make_entries_readable);
+	return pageset_andnot(migration->pages, migration->reserved, migration->pages);
+}
+
+static void protect(struct hmmgpu_span *span)
+{
+	for (int try = 0; try < 2 && choose_unprotected(span); try++) {
+		if (try)
+			hmmgpu_drain_lru_batches();
+		hmmgpu_migration_rewrite(&span->migration, make_entries_readable);
+	}
 }
 
 /* Take a reference on each of @pages that is a host page, and clear the others. */

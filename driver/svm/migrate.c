@@ -14,6 +14,7 @@
 
 #include <linux/highmem.h>
 #include <linux/pagemap.h>
+#include <linux/sched/isolation.h>
 
 #include "context.h"
 #include "migrate.h"
@@ -581,4 +582,23 @@ void hmmgpu_migration_rewrite(struct hmmgpu_migration *migration,
 		edit(migration);
 	abandon(migration);
 	finalize(migration);
+}
+
+static int drain_this_cpu(void *unused)
+{
+	hmmgpu_lru_add_drain();
+	return 0;
+}
+
+/*
+ * A page that waits in a CPU's batch to change LRU lists has one reference too many to
+ * move, and migrate_vma drains other CPUs only for pages that are on no list.
+ */
+void hmmgpu_drain_lru_batches(void)
+{
+	int cpu;
+
+	/* An isolated CPU may never run our work. */
+	for_each_cpu_and(cpu, cpu_online_mask, housekeeping_cpumask(HK_TYPE_DOMAIN))
+		smp_call_on_cpu(cpu, drain_this_cpu, NULL, false);
 }

@@ -87,5 +87,6 @@ void hmmgpu_migration_unreserve(struct hmmgpu_migration *migration,
 				struct hmmgpu_pagemap *pagemap);
 void hmmgpu_migration_rewrite(struct hmmgpu_migration *migration,
 			      void (*edit)(struct hmmgpu_migration *migration));
+void hmmgpu_drain_lru_batches(void);
 
 #endif /* HMMGPU_MIGRATE_H */

@@ -4,10 +4,8 @@
  * Nothing here has to succeed. The next step maps each page wherever it is.
  */
 
-#include <linux/sched/isolation.h>
 #include <linux/userfaultfd_k.h>
 
-#include "compat/mm.h"
 #include "context.h"
 #include "duplicate.h"
 #include "evict.h"
@@ -376,25 +374,6 @@ static bool review(struct hmmgpu_span *span, unsigned long *missed)
 	return pageset_andnot(missed, migration->pages, migration->moved);
 }
 
-static int drain_this_cpu(void *unused)
-{
-	hmmgpu_lru_add_drain();
-	return 0;
-}
-
-/*
- * A page that waits in a CPU's batch to change LRU lists has one reference too many to
- * move, and migrate_vma drains other CPUs only for pages that are on no list.
- */
-static void drain_lru_batches(void)
-{
-	int cpu;
-
-	/* An isolated CPU may never run our work. */
-	for_each_cpu_and(cpu, cpu_online_mask, housekeeping_cpumask(HK_TYPE_DOMAIN))
-		smp_call_on_cpu(cpu, drain_this_cpu, NULL, false);
-}
-
 /*
  * A page may have been swapped out, or locked for a moment, or on a GPU that did
  * not get the copy engine. So try once more, and again while that helps.
@@ -410,7 +389,7 @@ static void retry(struct hmmgpu_span *span)
 	while (review(span, missed)) {
 		if (!drained && !span->error &&
 		    bitmap_intersects(missed, span->found[HMMGPU_FOUND_HOST], HMMGPU_BLOCK_PAGES)) {
-			drain_lru_batches();
+			hmmgpu_drain_lru_batches();
 			drained = true;
 			again = true;
 		}

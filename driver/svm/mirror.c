@@ -11,8 +11,8 @@
 #include <linux/slab.h>
 
 #include "context.h"
-#include "exit.h"
 #include "mirror.h"
+#include "oom.h"
 #include "snapshot.h"
 #include "trace.h"
 
@@ -311,7 +311,7 @@ int hmmgpu_mirror_commit(struct hmmgpu_context *context, struct hmmgpu_block *bl
 	int err = 0;
 
 	lockdep_assert_held(&context->space->lock);
-	if (hmmgpu_space_awaits_reaper(context->space)) {
+	if (hmmgpu_space_doomed(context->space)) {
 		pageset_zero(pages);
 		return -ENOMEM;
 	}
@@ -381,12 +381,15 @@ static bool window_invalidate(struct mmu_interval_notifier *notifier,
 	bool blockable = mmu_notifier_range_blockable(range);
 	struct hmmgpu_block *block;
 
+	/* The sequence can stay: no snapshot of such a space counts as current. */
+	if (hmmgpu_space_ignores(space, range))
+		return true;
 	if (!hmmgpu_space_lock_for(space, range))
 		return false;
 
 	/* A reaper may not wait for a flush. */
 	if (!blockable && maps_range(space, start, end)) {
-		hmmgpu_space_make_reapable(space);
+		hmmgpu_space_hasten_soon(space);
 		mutex_unlock(&space->lock);
 		return false;
 	}

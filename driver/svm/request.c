@@ -6,6 +6,7 @@
 
 #include "budget.h"
 #include "context.h"
+#include "oom.h"
 #include "request.h"
 
 struct hmmgpu_workspace *hmmgpu_workspace_alloc(void)
@@ -173,6 +174,19 @@ static bool open_span(struct hmmgpu_span *span, const struct hmmgpu_request *req
 	return true;
 }
 
+static int reason_to_stop(const struct hmmgpu_request *request)
+{
+	if (hmmgpu_context_stopping(request->context) ||
+	    hmmgpu_pagemap_is_lost(request->context->pagemap))
+		return -ENODEV;
+	if ((request->cancelled && READ_ONCE(*request->cancelled)) ||
+	    !hmmgpu_space_alive(request->context->space))
+		return -ECANCELED;
+	if (fatal_signal_pending(current))
+		return -EINTR;
+	return hmmgpu_space_doomed(request->context->space) ? -ENOMEM : 0;
+}
+
 /* Serve the next spans, which lie in @blocks, and move @addr past them. */
 static int serve_spans(const struct hmmgpu_request *request, struct hmmgpu_span *spans,
 		       struct hmmgpu_block **blocks, unsigned int nr_blocks, unsigned long *addr)
@@ -190,25 +204,18 @@ static int serve_spans(const struct hmmgpu_request *request, struct hmmgpu_span 
 		count += open_span(&spans[count], request,
 				   blocks[(*addr - base) >> HMMGPU_BLOCK_SHIFT], addr);
 
-	err = hmmgpu_budget(spans, count);
-	hmmgpu_place(spans, count);
+	/* Each step can wait for memory, and a process that dies meanwhile must take no more. */
+	err = hmmgpu_budget(spans, count) ?: reason_to_stop(request);
+	if (!err)
+		hmmgpu_place(spans, count);
 	for (unsigned int i = 0; i < count; i++) {
-		hmmgpu_resolve(&spans[i]);
+		err = err ?: reason_to_stop(request);
+		if (!err)
+			hmmgpu_resolve(&spans[i]);
 		hmmgpu_snapshot_close(&spans[i].snapshot);
 	}
 	mmap_read_unlock(mm);
 	return err;
-}
-
-static int reason_to_stop(const struct hmmgpu_request *request)
-{
-	if (hmmgpu_context_stopping(request->context) ||
-	    hmmgpu_pagemap_is_lost(request->context->pagemap))
-		return -ENODEV;
-	if ((request->cancelled && READ_ONCE(*request->cancelled)) ||
-	    !hmmgpu_space_alive(request->context->space))
-		return -ECANCELED;
-	return fatal_signal_pending(current) ? -EINTR : 0;
 }
 
 /**

@@ -4,6 +4,7 @@
 #include <linux/sched/signal.h>
 
 #include "compat/mm.h"
+#include "oom.h"
 #include "snapshot.h"
 #include "svm.h"
 
@@ -85,7 +86,7 @@ static void correct_huge(struct hmmgpu_snapshot *snapshot, unsigned long start, 
  *	returned as they are, even if read-only.
  *
  * Return: 0, -EFAULT or -EPERM if any page cannot be had, -EBUSY if invalidations
- * never let up, or -EINTR.
+ * never let up, or -EINTR if the caller or the process is being killed.
  */
 int hmmgpu_snapshot_take(struct hmmgpu_snapshot *snapshot, unsigned long start, unsigned long end,
 			 const unsigned long *read, const unsigned long *write)
@@ -102,7 +103,8 @@ int hmmgpu_snapshot_take(struct hmmgpu_snapshot *snapshot, unsigned long start, 
 
 	lockdep_assert_held(&range.notifier->mm->mmap_lock);
 	for (int restarts = 0; err == -EBUSY && restarts < MAX_RESTARTS; restarts++) {
-		if (fatal_signal_pending(current))
+		if (fatal_signal_pending(current) ||
+		    hmmgpu_space_doomed(snapshot->block->window->space))
 			return -EINTR;
 		cond_resched();
 
@@ -122,6 +124,9 @@ bool hmmgpu_snapshot_current(struct hmmgpu_snapshot *snapshot, unsigned long *pa
 	struct hmmgpu_window *window = snapshot->block->window;
 
 	lockdep_assert_held(&window->space->lock);
+	/* It no longer hears of every invalidation. */
+	if (window->space->abandoned)
+		pageset_zero(pages);
 	if (mmu_interval_read_retry(&window->notifier, snapshot->seq))
 		return pageset_andnot(pages, pages, snapshot->stale);
 	return !pageset_empty(pages);

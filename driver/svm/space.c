@@ -7,6 +7,7 @@
 #include "block.h"
 #include "context.h"
 #include "exit.h"
+#include "oom.h"
 #include "pin.h"
 #include "space.h"
 #include "svm.h"
@@ -38,7 +39,7 @@ static bool space_invalidate(struct mmu_interval_notifier *notifier,
 		hmmgpu_space_get(space);
 		if (!queue_work(hmmgpu_cleanup_wq, &space->exit_work))
 			hmmgpu_space_put(space);
-	} else if (range->event == MMU_NOTIFY_UNMAP) {
+	} else if (range->event == MMU_NOTIFY_UNMAP && !hmmgpu_space_ignores(space, range)) {
 		if (!hmmgpu_space_lock_for(space, range))
 			return false;
 		hmmgpu_advice_unmapped(space, range->start, range->end);
@@ -87,7 +88,7 @@ static struct hmmgpu_space *create_space(bool strict)
 	INIT_LIST_HEAD(&space->link);
 	space->opens = 1;
 	INIT_WORK(&space->exit_work, stop_contexts);
-	INIT_DELAYED_WORK(&space->reap_work, hmmgpu_space_reap_work);
+	INIT_DELAYED_WORK(&space->hasten_work, hmmgpu_space_hasten_work);
 	spin_lock_init(&space->visit_lock);
 	xa_init_flags(&space->events, XA_FLAGS_ALLOC1 | XA_FLAGS_ACCOUNT);
 	mutex_init(&space->setup_lock);
@@ -171,7 +172,7 @@ void hmmgpu_space_close(struct hmmgpu_space *space)
 	mutex_lock(&space->lock);
 	hmmgpu_blocks_forget(space, 0, TASK_SIZE_MAX);
 	mutex_unlock(&space->lock);
-	cancel_delayed_work_sync(&space->reap_work);
+	cancel_delayed_work_sync(&space->hasten_work);
 	hmmgpu_space_put(space);
 }
 
@@ -207,6 +208,16 @@ bool hmmgpu_space_alive(struct hmmgpu_space *space)
 	alive = has_own_users(space);
 	spin_unlock(&space->visit_lock);
 	return alive;
+}
+
+bool hmmgpu_space_visited(struct hmmgpu_space *space)
+{
+	bool visited;
+
+	spin_lock(&space->visit_lock);
+	visited = space->visits;
+	spin_unlock(&space->visit_lock);
+	return visited;
 }
 
 /* Keep the address space, and charge its cgroup. Fails once its process has gone. */

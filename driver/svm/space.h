@@ -25,14 +25,15 @@ struct mem_cgroup;
  * @exit_work: Stops the contexts then.
  * @visit_lock: Held to change @visits together with the mm's count of users.
  * @visits: How many of those users are our workers.
- * @unmapped_for_reaper: The OOM killer chose it, and its GPUs map nothing. Set by xchg().
- * @reap_work: Unmaps everything for a reaper. Queued under @lock while a GPU maps
+ * @hasten_work: Abandons it for a reaper. Queued under @lock while a GPU maps
  *	something, so never after the last close.
  * @events: The process's events, by handle.
  * @nr_events: How many.
  * @next_event: The next handle to try, under the xarray's lock.
  * @setup_lock: Held while a context starts or stops.
  * @lock: The mirror lock. It protects the rest, and all blocks.
+ * @abandoned: No GPU maps anything, or ever will. A reaper reads it without the lock.
+ * @grace_end: If not 0, the jiffies until which the OOM killer waits for its workers.
  * @contexts: By GPU. Changing one takes @setup_lock too.
  * @windows: The notifiers over each 1 GiB that has blocks.
  * @blocks: By address. They are added without the lock, but used and removed
@@ -53,8 +54,7 @@ struct hmmgpu_space {
 	struct work_struct exit_work;
 	spinlock_t visit_lock; /* see above */
 	unsigned int visits;
-	bool unmapped_for_reaper;
-	struct delayed_work reap_work;
+	struct delayed_work hasten_work;
 
 	struct xarray events;
 	atomic_t nr_events;
@@ -62,6 +62,8 @@ struct hmmgpu_space {
 
 	struct mutex setup_lock; /* see above */
 	struct mutex lock; /* see above */
+	bool abandoned;
+	u64 grace_end;
 	struct hmmgpu_context *contexts[DRM_HMMGPU_MAX_GPUS];
 	struct xarray windows;
 	struct xarray blocks;
@@ -91,8 +93,17 @@ struct hmmgpu_visit {
 };
 
 bool hmmgpu_space_alive(struct hmmgpu_space *space);
+bool hmmgpu_space_visited(struct hmmgpu_space *space);
 bool hmmgpu_space_visit(struct hmmgpu_space *space, struct hmmgpu_visit *visit);
 void hmmgpu_space_leave(struct hmmgpu_visit *visit);
+
+/* Is this a reaper, in a space that has nothing left to invalidate? */
+static inline bool hmmgpu_space_ignores(struct hmmgpu_space *space,
+					const struct mmu_notifier_range *range)
+{
+	/* Pairs with abandon(). */
+	return !mmu_notifier_range_blockable(range) && smp_load_acquire(&space->abandoned);
+}
 
 /* Take the mirror lock for a notifier, unless that may not wait. */
 static inline bool hmmgpu_space_lock_for(struct hmmgpu_space *space,

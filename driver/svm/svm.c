@@ -2,7 +2,7 @@
 
 #include <linux/sched/mm.h>
 
-#include "exit.h"
+#include "oom.h"
 #include "policy.h"
 #include "space.h"
 #include "svm.h"

@@ -37,6 +37,8 @@ static void check_machine_stops(void (*hog)(size_t size))
 	CHECK(setting_change(HUGETLB_POOL, spare / BLOCK));
 	victim = start_in_cgroup();
 	if (!victim) {
+		/* 9p reads code back with GFP_NOFS, which loops and never calls the killer. */
+		SYS(mlockall(MCL_CURRENT));
 		hog(size);
 		_exit(0);
 	}

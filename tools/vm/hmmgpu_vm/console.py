@@ -29,6 +29,7 @@ class Console:
 
     def __init__(self, log: Path, token: str, verbose: bool) -> None:
         self.expected: list[re.Pattern[str]] = []
+        self.booted = False
         self.started = False
         self.finished = False
         self.exit_status: int | None = None
@@ -63,7 +64,9 @@ class Console:
             self.fatal_since = self.fatal_since or time.monotonic()
 
     def _progress(self, event: str, detail: str) -> None:
-        if event == "started":
+        if event == "booted":
+            self.booted = True
+        elif event == "started":
             self.started = True
         elif event == "exit":
             self.exit_status = int(detail)

@@ -52,6 +52,7 @@ class Machine:
         self._channels: dict[str, socket.socket] = {}
         self._outputs: list[threading.Thread] = []
         self._reader_gone = False
+        self._boot_timed_out = False
         self._simulator: Simulator | None = None
 
     def start(self, program: process.Command, payload: initramfs.Payload) -> None:
@@ -90,6 +91,10 @@ class Machine:
     @property
     def command_started(self) -> bool:
         return self._console.started
+
+    @property
+    def hung_before_init(self) -> bool:
+        return self._boot_timed_out and not self._console.booted
 
     def _thread(self, work: Callable[[], None]) -> threading.Thread:
         def run() -> None:
@@ -167,6 +172,7 @@ class Machine:
         options, console = self._options, self._console
         if not self._wait_until(lambda: console.started,
                                 None if options.gdb else options.boot_timeout):
+            self._boot_timed_out = True
             raise Failure(f"the boot hung: no init after {options.boot_timeout:g} s", Status.BOOT)
         self._connect_input()
         if not self._wait_until(lambda: console.exit_status is not None or self._reader_gone,

@@ -51,6 +51,20 @@ def _explain(failure: Failure, log: Path, kept: Path | None) -> Failure:
     return Failure(f"{failure}\n  the kernel log is in {kept}", failure.status)
 
 
+def _reason_to_boot_again(machine: Machine, log: Path) -> str | None:
+    """Nothing is lost by repeating a boot, and a fault of the kernel's own will show again."""
+    if machine.command_started:
+        return None
+    # While one emulated CPU patches kernel text, QEMU can show another a breakpoint that has
+    # been removed. Booting patches a lot.
+    if b"int3: 0000" in log.read_bytes():
+        return "QEMU ran stale code while the kernel was booting"
+    # On a busy host, a guest now and then stops while it starts its CPUs.
+    if machine.hung_before_init:
+        return "the kernel hung before it ran any program"
+    return None
+
+
 def _boot(chosen: options.Options, directory: Path, may_retry: bool = True) -> int:
     program = qemu.find(chosen)
     payload = _prepare(chosen)
@@ -66,11 +80,8 @@ def _boot(chosen: options.Options, directory: Path, may_retry: bool = True) -> i
             machine.start(program, payload)
             status = machine.wait()
     except Failure as failure:
-        # While one emulated CPU patches kernel text, QEMU can show another a breakpoint that
-        # has been removed. Booting patches a lot, and nothing is lost by doing it again.
-        if may_retry and machine and not machine.command_started and \
-                b"int3: 0000" in log.read_bytes():
-            say("QEMU ran stale code while the kernel was booting; booting again")
+        if may_retry and machine and (reason := _reason_to_boot_again(machine, log)):
+            say(f"{reason}; booting again")
             with tempfile.TemporaryDirectory(prefix="hmmgpu-vm-", dir=directory.parent) as again:
                 return _boot(chosen, Path(again), False)
         raise _explain(failure, log, chosen.log) from None

@@ -92,7 +92,8 @@ class Guest(unittest.TestCase):
                    "kernel memory leak", "(size 256)")
 
     def test_hung_boot(self) -> None:
-        self.fails(f"{BARE} --boot-timeout 2 --append rdinit=/bin/sh", "true", 121, "the boot hung")
+        self.fails(f"{BARE} --boot-timeout 2 --append rdinit=/bin/sh", "true", 121,
+                   "the kernel hung .* booting again\n(.*\n)*hmmgpu-vm: the boot hung")
 
     def test_timeout(self) -> None:
         self.fails(f"{BARE} --timeout 0.5", "sleep 10000", 124, "timeout", "Show Blocked State")

@@ -232,10 +232,11 @@ TEST_F(oom, one_death_after_another_does_not_keep_the_killer_away)
 		lingerers[i] = start_lingerer(1 + 4 * i);
 	for (int i = 0; i < LINGERERS; i++)
 		SYS(kill(lingerers[i], SIGCONT));
+	ASSERT_TRUE(child_killed_by(lingerers[0], SIGALRM));
 	check_machine_stops(hog_with_cpu);
 	EXPECT_EQ(0, waitpid(lingerers[LINGERERS - 1], NULL, WNOHANG));
 
-	for (int i = 0; i < LINGERERS; i++)
+	for (int i = 1; i < LINGERERS; i++)
 		kill(lingerers[i], SIGKILL);
 	while (wait(NULL) > 0)
 		;

@@ -35,13 +35,15 @@ static void fault_in_one(struct hmmgpu_span *span, struct hmmgpu_fault *fault)
 static int fault_in(struct hmmgpu_span *span)
 {
 	struct hmmgpu_fault *fault;
+	int err;
 
 	/* A userfaultfd can block for ever, so its faults have their own threads. */
 	if (!span->request->populate || userfaultfd_armed(span->region.vma))
 		return hmmgpu_span_snapshot(span, NULL, NULL);
 
-	if (!hmmgpu_span_snapshot(span, span->pages, span->write))
-		return 0;
+	err = hmmgpu_span_snapshot(span, span->pages, span->write);
+	if (!err || err == -EINTR)
+		return err;
 
 	/* One bad page fails them all, and it may be one that nobody asked for. */
 	for_each_span_fault(fault, span)

@@ -38,17 +38,19 @@ def _excerpt(log: Path, failure: Failure) -> list[str]:
     return lines[max(first - 1, 0):][:_LOG_LINES_SHOWN]
 
 
+def _keep(log: Path) -> Path:
+    fd, name = tempfile.mkstemp(prefix="hmmgpu-vm-", suffix=".log")
+    os.close(fd)
+    return Path(shutil.copyfile(log, name))
+
+
 def _explain(failure: Failure, log: Path, kept: Path | None) -> Failure:
     for line in _excerpt(log, failure):
         if not re.search(r"hmmgpu-vm \w+: ", line):
             print(line, file=sys.stderr)
     if not log.stat().st_size and failure.status != Status.BOOT:
         return failure
-    if not kept:
-        fd, name = tempfile.mkstemp(prefix="hmmgpu-vm-", suffix=".log")
-        os.close(fd)
-        kept = Path(shutil.copyfile(log, name))
-    return Failure(f"{failure}\n  the kernel log is in {kept}", failure.status)
+    return Failure(f"{failure}\n  the kernel log is in {kept or _keep(log)}", failure.status)
 
 
 def _reason_to_boot_again(machine: Machine, log: Path) -> str | None:
@@ -81,7 +83,7 @@ def _boot(chosen: options.Options, directory: Path, may_retry: bool = True) -> i
             status = machine.wait()
     except Failure as failure:
         if may_retry and machine and (reason := _reason_to_boot_again(machine, log)):
-            say(f"{reason}; booting again")
+            say(f"{reason}; booting again, and keeping the log in {_keep(log)}")
             with tempfile.TemporaryDirectory(prefix="hmmgpu-vm-", dir=directory.parent) as again:
                 return _boot(chosen, Path(again), False)
         raise _explain(failure, log, chosen.log) from None

@@ -92,8 +92,10 @@ class Guest(unittest.TestCase):
                    "kernel memory leak", "(size 256)")
 
     def test_hung_boot(self) -> None:
-        self.fails(f"{BARE} --boot-timeout 2 --append rdinit=/bin/sh", "true", 121,
-                   "the kernel hung .* booting again\n(.*\n)*hmmgpu-vm: the boot hung")
+        vm = self.start(f"{BARE} --boot-timeout 2 --append rdinit=/bin/sh", "true")
+        output, errors = self.ends(vm, 121, "booting again.*\n(.*\n)*hmmgpu-vm: the boot hung")
+        self.assertEqual(output, b"")
+        self.assertEqual([str(log) in errors for log in self.temporary.iterdir()], [True, True])
 
     def test_timeout(self) -> None:
         self.fails(f"{BARE} --timeout 0.5", "sleep 10000", 124, "timeout", "Show Blocked State")

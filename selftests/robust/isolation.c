@@ -123,8 +123,10 @@ TEST_F(secrets, registers_stacks_shared_memory_and_arguments)
 {
 	struct findings *own = (struct findings *)map_shared(PAGE);
 	struct hmmgpu *gpu = gpu_open(0);
-	pid_t owner = start_secret_kernel(own, 16);
+	pid_t owner;
 
+	REQUIRE_LAUNCH(gpu);
+	owner = start_secret_kernel(own, 16);
 	check_nothing_is_found(gpu);
 	own->stop = 1;
 	ASSERT_TRUE(child_passed(owner));
@@ -244,10 +246,12 @@ TEST(endless_and_blocked_work_stop_nobody_and_do_not_time_out)
 {
 	struct findings *findings = (struct findings *)map_shared(PAGE);
 	struct steps *steps = steps_create();
+	struct hmmgpu *gpu = gpu_open(0);
 	pid_t blocked, endless;
-	struct hmmgpu *gpu;
 	int rounds = 0;
 
+	REQUIRE_LAUNCH(gpu);
+	hmmgpu_close(gpu);
 	REQUIRE(setting_change("/proc/sys/vm/unprivileged_userfaultfd", 1) &&
 		setting_change(TIMEOUT_PARAMETER, 3000), "only root can prepare this");
 	drop_privileges();
@@ -322,7 +326,10 @@ TEST(failing_work_leaves_the_kernel_log_alone)
 	gpu = gpu_open(0);
 	device = gpu_alloc(gpu, HMMGPU_MEMORY_DEVICE, PAGE);
 	for (int i = 0; i < 10; i++) {
-		MUST(HMMGPU_LAUNCH(gpu, search_memory, 4, 64, &read_only));
+		if (gpu_attribute(gpu, HMMGPU_ATTR_LAUNCH))
+			MUST(HMMGPU_LAUNCH(gpu, search_memory, 4, 64, &read_only));
+		else
+			MUST(hmmgpu_fill(hmmgpu_default_stream(gpu), read_only, 1, PAGE));
 		EXPECT_EQ(-EFAULT, hmmgpu_sync(gpu));
 		EXPECT_TRUE(gpu_access_fails(gpu, HMMGPU_ACCESS_READ, (void *)-PAGE,
 					     HMMGPU_FAIL_KERNEL_ADDRESS));

@@ -45,6 +45,7 @@ static void check_machine_stops(void (*hog)(size_t size))
 	CHECK(child_killed_by(victim, SIGKILL));
 	WAIT_FOR(read_number(CGROUP "/memory.stat", "anon ") +
 		 read_number(CGROUP "/memory.stat", "shmem ") < MIB);
+	CHECK(oom_kills() > kills);
 	CHECK(oom_kills() - kills == read_number(CGROUP "/memory.events", "oom_kill "));
 }
 

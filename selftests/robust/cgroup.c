@@ -6,19 +6,7 @@
 #define LIMIT		(6 * MIB)
 #define GIB		(1024 * MIB)
 
-FIXTURE(cgroup) {
-	struct bystander bystander;
-};
-
-FIXTURE_SETUP(cgroup)
-{
-	bystander_start(&self->bystander);
-}
-
-FIXTURE_TEARDOWN(cgroup)
-{
-	bystander_finish(&self->bystander);
-}
+BYSTANDER_FIXTURE(cgroup);
 
 /* Reads of untouched memory, far apart, cost nothing but page tables. */
 static void grow_tables(struct hmmgpu *gpu, size_t count)

@@ -11,19 +11,7 @@
 
 #define LINGERERS	20
 
-FIXTURE(oom) {
-	struct bystander bystander;
-};
-
-FIXTURE_SETUP(oom)
-{
-	bystander_start(&self->bystander);
-}
-
-FIXTURE_TEARDOWN(oom)
-{
-	bystander_finish(&self->bystander);
-}
+BYSTANDER_FIXTURE(oom);
 
 /* The hugetlb pool takes most of the memory, which is far quicker than filling it. */
 static void check_machine_stops(void (*hog)(size_t size))

@@ -20,6 +20,12 @@ struct bystander {
 void bystander_start(struct bystander *bystander);
 void bystander_finish(struct bystander *bystander);
 
+#define BYSTANDER_FIXTURE(name)						\
+	FIXTURE(name) { struct bystander bystander; };			\
+	FIXTURE_SETUP(name) { bystander_start(&self->bystander); }	\
+	FIXTURE_TEARDOWN(name) { bystander_finish(&self->bystander); }	\
+	FIXTURE_DATA(name)
+
 long oom_kills(void);
 /* It may not swap. */
 void create_cgroup(size_t limit);

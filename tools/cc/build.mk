@@ -15,7 +15,7 @@ cc_headers := $(addprefix $(cc_dir)/include/,hmmgpu_launch.h \
 cc_files := $(addprefix $(cc_dir)/,runtime.a image.ld linked_image.S)
 cc_runtime := $(call objects,$(wildcard tools/cc/runtime/*.gpu.c))
 
-HMMGPU_CC_DEPS = $(HMMGPU_CC) $(cc_headers) $(cc_files) $(LIBHMMGPU) $(BUILD)/include/hmmgpu.h
+HMMGPU_CC_DEPS = $(HMMGPU_CC) $(cc_headers) $(cc_files) $(LIBHMMGPU) $(LIBHMMGPU_HEADERS)
 HMMGPU_LINK = $(call show,LD) HMMGPU_HOST_CC='$(CC)' $(HMMGPU_CC) $(LDFLAGS) -o $@ \
 	$(filter %.o,$^) $(filter-out $(cc_files) $(LIBHMMGPU),$(filter %.a,$^)) $(LDLIBS)
 HMMGPU_LINK_MODULE = $(call show,LD) $(HMMGPU_CC) --module -o $@ $(filter %.o,$^)

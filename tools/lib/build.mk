@@ -7,6 +7,7 @@ CPPFLAGS += -Itools/lib/include
 
 LIBHMMGPU := $(BUILD)/lib/libhmmgpu.a
 LIBHMMGPU_LDLIBS := -ldrm -lelf
+LIBHMMGPU_HEADERS := $(patsubst tools/lib/%,$(BUILD)/%,$(wildcard tools/lib/include/*.h))
 
 lib_sources := $(wildcard tools/lib/*.c)
 lib_objects := $(call objects,$(lib_sources))
@@ -25,7 +26,7 @@ $(BUILD)/lib/$(lib_soname).0.0: $(lib_objects) tools/lib/libhmmgpu.map
 $(BUILD)/lib/$(lib_soname) $(BUILD)/lib/libhmmgpu.so: $(BUILD)/lib/$(lib_soname).0.0
 	$(call show,LN) ln -sf $(<F) $@
 
-$(BUILD)/include/hmmgpu.h: tools/lib/include/hmmgpu.h
+$(LIBHMMGPU_HEADERS): $(BUILD)/include/%: tools/lib/include/%
 	$(call show,CP) cp $< $@
 
 # $(call lib_configure,LIBDIR,INCLUDEDIR) fills in a template.
@@ -40,8 +41,9 @@ $(BUILD)/lib/pkgconfig/hmmgpu.pc: tools/lib/hmmgpu.pc.in Makefile
 $(BUILD)/installed/hmmgpu.pc: tools/lib/hmmgpu.pc.in
 	$(call lib_configure,$(LIBDIR),$(INCLUDEDIR))
 
-PROGRAMS += $(LIBHMMGPU) $(lib_shared) $(BUILD)/include/hmmgpu.h $(BUILD)/lib/pkgconfig/hmmgpu.pc
+PROGRAMS += $(LIBHMMGPU) $(lib_shared) $(LIBHMMGPU_HEADERS) $(BUILD)/lib/pkgconfig/hmmgpu.pc
 TIDY_SOURCES += $(lib_sources)
 TIDY_FLAGS += -Itools/lib/include
 INSTALL_FILES += $(addsuffix :$(LIBDIR),$(LIBHMMGPU) $(lib_shared)) \
-	$(BUILD)/include/hmmgpu.h:$(INCLUDEDIR) $(BUILD)/installed/hmmgpu.pc:$(LIBDIR)/pkgconfig
+	$(addsuffix :$(INCLUDEDIR),$(LIBHMMGPU_HEADERS)) \
+	$(BUILD)/installed/hmmgpu.pc:$(LIBDIR)/pkgconfig

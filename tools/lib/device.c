@@ -89,7 +89,7 @@ int hmmgpu_open(int index, unsigned int flags, struct hmmgpu **gpu)
 		.lock = PTHREAD_MUTEX_INITIALIZER,
 		.streams = TAILQ_HEAD_INITIALIZER(handle->streams),
 		.pool_lock = PTHREAD_MUTEX_INITIALIZER,
-		.module_lock = PTHREAD_MUTEX_INITIALIZER,
+		.modules = HG_MODULES_INITIALIZER,
 	};
 	for (int i = 0; i < HMMGPU_MAX_GPUS; i++)
 		handle->peer_fds[i] = -1;

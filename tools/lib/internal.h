@@ -9,7 +9,7 @@
 #include <sys/queue.h>
 #include <sys/types.h>
 
-#include "image.h"
+#include "module.h"
 #include "node.h"
 
 #define ARRAY_SIZE(array)	(sizeof(array) / sizeof((array)[0]))
@@ -24,7 +24,7 @@
 struct hg_pool;
 
 /*
- * Locks are taken in this order: module_lock, pool_lock, lock. None of them is
+ * Locks are taken in this order: modules.lock, pool_lock, lock. None of them is
  * held while waiting for the GPU. A stream's submit_lock is, and nests with none.
  */
 struct hmmgpu {
@@ -45,10 +45,7 @@ struct hmmgpu {
 	pthread_mutex_t pool_lock;
 	struct hg_pool *pool;
 
-	pthread_mutex_t module_lock;
-	struct hmmgpu_module *linked_module;
-
-	LIST_HEAD(, hmmgpu_module) modules;
+	struct hg_modules modules;
 };
 
 struct hmmgpu_stream {
@@ -61,30 +58,6 @@ struct hmmgpu_stream {
 	TAILQ_ENTRY(hmmgpu_stream) link;	/* under gpu->lock */
 	struct hmmgpu_error error;		/* likewise */
 };
-
-struct hmmgpu_kernel {
-	struct hmmgpu_module *module;
-	const char *name;
-	uint64_t entry;
-};
-
-struct hmmgpu_module {
-	struct hmmgpu *gpu;
-	void *file;				/* what @image reads, unless it is linked in */
-	struct hg_image image;
-	char *base;				/* where it is loaded */
-	struct hmmgpu_kernel *kernels;
-	size_t kernel_count;
-	struct hmmgpu_log *log;			/* NULL unless it can print */
-
-	LIST_ENTRY(hmmgpu_module) link;		/* under gpu->module_lock */
-};
-
-/* hmmgpu-cc defines this in a program that has GPU code. */
-extern const struct hg_linked_image {
-	const void *file;
-	size_t size;
-} hmmgpu_linked_image __attribute__((weak));
 
 /* device.c */
 bool hg_is_owner(const struct hmmgpu *gpu);
@@ -118,12 +91,5 @@ void hg_memory_release(struct hmmgpu *gpu);
 int hg_pool_free(struct hmmgpu *gpu, void *addr, uint32_t stream, uint64_t seq);
 bool hg_pool_owns(struct hmmgpu *gpu, void *addr);
 void hg_pool_release(struct hmmgpu *gpu);
-
-/* module.c */
-void hg_modules_describe(struct hmmgpu *gpu, uint64_t pc, FILE *out);
-void hg_modules_release(struct hmmgpu *gpu);
-
-/* log.c */
-void hg_logs_flush(struct hmmgpu *gpu);
 
 #endif

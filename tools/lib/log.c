@@ -52,12 +52,12 @@ void hg_logs_flush(struct hmmgpu *gpu)
 {
 	struct hmmgpu_module *module;
 
-	pthread_mutex_lock(&gpu->module_lock);
-	LIST_FOREACH(module, &gpu->modules, link) {
+	pthread_mutex_lock(&gpu->modules.lock);
+	LIST_FOREACH(module, &gpu->modules.list, link) {
 		if (module->log && !is_lost(gpu)) {
 			flush_text(gpu, module->log);
 			report_dropped(module->log);
 		}
 	}
-	pthread_mutex_unlock(&gpu->module_lock);
+	pthread_mutex_unlock(&gpu->modules.lock);
 }

@@ -85,7 +85,7 @@ static void module_free(struct hmmgpu_module *module)
 	free(module);
 }
 
-/* The caller holds module_lock. */
+/* The caller holds modules.lock. */
 static int module_create(struct hmmgpu *gpu, const void *file, size_t size,
 			 struct hmmgpu_module **result)
 {
@@ -101,7 +101,7 @@ static int module_create(struct hmmgpu *gpu, const void *file, size_t size,
 		module_free(module);
 		return err;
 	}
-	LIST_INSERT_HEAD(&gpu->modules, module, link);
+	LIST_INSERT_HEAD(&gpu->modules.list, module, link);
 	*result = module;
 	return 0;
 }
@@ -113,12 +113,12 @@ static int load_linked(struct hmmgpu *gpu, struct hmmgpu_module **module)
 
 	if (!linked)
 		return -ENOENT;
-	pthread_mutex_lock(&gpu->module_lock);
-	if (!gpu->linked_module)
-		err = module_create(gpu, linked->file, linked->size, &gpu->linked_module);
+	pthread_mutex_lock(&gpu->modules.lock);
+	if (!gpu->modules.linked)
+		err = module_create(gpu, linked->file, linked->size, &gpu->modules.linked);
 	if (!err)
-		*module = gpu->linked_module;
-	pthread_mutex_unlock(&gpu->module_lock);
+		*module = gpu->modules.linked;
+	pthread_mutex_unlock(&gpu->modules.lock);
 	return err;
 }
 
@@ -127,13 +127,13 @@ static int load_copy(struct hmmgpu *gpu, void *file, size_t size, struct hmmgpu_
 {
 	int err;
 
-	pthread_mutex_lock(&gpu->module_lock);
+	pthread_mutex_lock(&gpu->modules.lock);
 	err = module_create(gpu, file, size, module);
 	if (err)
 		free(file);
 	else
 		(*module)->file = file;
-	pthread_mutex_unlock(&gpu->module_lock);
+	pthread_mutex_unlock(&gpu->modules.lock);
 	return err;
 }
 
@@ -209,12 +209,12 @@ int hmmgpu_module_unload(struct hmmgpu_module *module)
 		return err;
 	hg_logs_flush(gpu);
 
-	pthread_mutex_lock(&gpu->module_lock);
-	if (module != gpu->linked_module) {
+	pthread_mutex_lock(&gpu->modules.lock);
+	if (module != gpu->modules.linked) {
 		LIST_REMOVE(module, link);
 		module_free(module);
 	}
-	pthread_mutex_unlock(&gpu->module_lock);
+	pthread_mutex_unlock(&gpu->modules.lock);
 	return 0;
 }
 
@@ -222,7 +222,7 @@ void hg_modules_release(struct hmmgpu *gpu)
 {
 	struct hmmgpu_module *module, *next;
 
-	for (module = LIST_FIRST(&gpu->modules); module; module = next) {
+	for (module = LIST_FIRST(&gpu->modules.list); module; module = next) {
 		next = LIST_NEXT(module, link);
 		module_free(module);
 	}
@@ -250,9 +250,9 @@ int hmmgpu_module_symbol(struct hmmgpu_module *module, const char *name, void **
 	if (!module || !name || !addr)
 		return -EINVAL;
 	/* libelf does no locking of its own. */
-	pthread_mutex_lock(&module->gpu->module_lock);
+	pthread_mutex_lock(&module->gpu->modules.lock);
 	found = hg_image_find(&module->image, name, &symbol);
-	pthread_mutex_unlock(&module->gpu->module_lock);
+	pthread_mutex_unlock(&module->gpu->modules.lock);
 	if (!found)
 		return -ENOENT;
 
@@ -266,9 +266,9 @@ void hg_modules_describe(struct hmmgpu *gpu, uint64_t pc, FILE *out)
 {
 	struct hmmgpu_module *module;
 
-	pthread_mutex_lock(&gpu->module_lock);
-	LIST_FOREACH(module, &gpu->modules, link)
+	pthread_mutex_lock(&gpu->modules.lock);
+	LIST_FOREACH(module, &gpu->modules.list, link)
 		if (pc - (uintptr_t)module->base < module->image.size)
 			hg_image_describe(&module->image, pc - (uintptr_t)module->base, out);
-	pthread_mutex_unlock(&gpu->module_lock);
+	pthread_mutex_unlock(&gpu->modules.lock);
 }

@@ -23,52 +23,6 @@
 #define DRAIN_TRIES	400
 #define DRAIN_PAUSE_MS	5
 
-static bool has_reports(const struct hmmgpu_pagemap *pagemap)
-{
-	return pagemap->caps & HMMGPU_HW_ACCESS_REPORTS;
-}
-
-static u64 device_clock(struct hmmgpu_pagemap *pagemap)
-{
-	return has_reports(pagemap) ? pagemap->hw->ops->clock(pagemap->hw) : 0;
-}
-
-/* It reads the chunks without their lock: a stale fact only makes a worse choice. */
-static int choose_victim(struct hmmgpu_pagemap *pagemap, const unsigned long *exclude,
-			 struct hmmgpu_chunk_facts *best)
-{
-	struct hmmgpu_hw *hw = pagemap->hw;
-	int victim = -1;
-
-	for (unsigned int i = 0; i < pagemap->vram.nr_chunks; i++) {
-		const struct hmmgpu_chunk *chunk = &pagemap->vram.chunks[i];
-		struct hmmgpu_chunk_facts facts = {
-			.last_use = READ_ONCE(chunk->filled_clock),
-			.filled = READ_ONCE(chunk->filled),
-		};
-
-		if (READ_ONCE(chunk->nr_used) == READ_ONCE(chunk->nr_buffer) ||
-		    (exclude && test_bit(i, exclude)))
-			continue;
-		if (has_reports(pagemap))
-			facts.last_use = max(facts.last_use, hw->ops->last_use(hw, i));
-		if (victim < 0 || hmmgpu_policy->evict_first(&facts, best)) {
-			victim = i;
-			*best = facts;
-		}
-	}
-	return victim;
-}
-
-/* When the next victim was last used; never in the past if there is none. */
-u64 hmmgpu_victim_last_use(struct hmmgpu_pagemap *pagemap)
-{
-	struct hmmgpu_chunk_facts facts = { .last_use = U64_MAX };
-
-	choose_victim(pagemap, NULL, &facts);
-	return facts.last_use;
-}
-
 /* Neighbouring frames of one chunk that one context last had side by side in one block */
 struct run {
 	struct hmmgpu_pagemap *pagemap;
@@ -283,7 +237,7 @@ static int evict_chunk(struct hmmgpu_pagemap *pagemap, unsigned int chunk,
 /* Give each of @pages a frame if one is free, and clear those that got one. */
 void hmmgpu_reserve(struct hmmgpu_pagemap *pagemap, unsigned long *pages, u32 *frames)
 {
-	hmmgpu_vram_reserve(&pagemap->vram, pages, frames, device_clock(pagemap), false);
+	hmmgpu_vram_reserve(&pagemap->vram, pages, frames, hmmgpu_device_clock(pagemap), false);
 }
 
 /*
@@ -310,7 +264,7 @@ int hmmgpu_reserve_evicting(struct hmmgpu_pagemap *pagemap, unsigned long *pages
 	bitmap_zero(pagemap->tried, vram->nr_chunks);
 
 	while (err >= 0 && READ_ONCE(vram->nr_free) < wanted) {
-		int victim = choose_victim(pagemap, pagemap->tried, &facts);
+		int victim = hmmgpu_choose_victim(pagemap, pagemap->tried, &facts);
 
 		if (victim < 0)
 			break;
@@ -318,7 +272,7 @@ int hmmgpu_reserve_evicting(struct hmmgpu_pagemap *pagemap, unsigned long *pages
 		err = evict_chunk(pagemap, victim, NULL, HMMGPU_CAUSE_EVICT);
 	}
 
-	hmmgpu_vram_reserve(vram, pages, frames, device_clock(pagemap), true);
+	hmmgpu_vram_reserve(vram, pages, frames, hmmgpu_device_clock(pagemap), true);
 	hmmgpu_vram_claim(vram, 0);
 	mutex_unlock(&pagemap->evict_lock);
 	return min(err, 0);

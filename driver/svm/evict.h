@@ -2,12 +2,11 @@
 #ifndef HMMGPU_EVICT_H
 #define HMMGPU_EVICT_H
 
-#include "pagemap.h"
+#include "victim.h"
 
 /* For all of these, the caller keeps the device from being removed. */
 void hmmgpu_reserve(struct hmmgpu_pagemap *pagemap, unsigned long *pages, u32 *frames);
 int hmmgpu_reserve_evicting(struct hmmgpu_pagemap *pagemap, unsigned long *pages, u32 *frames);
-u64 hmmgpu_victim_last_use(struct hmmgpu_pagemap *pagemap);
 void hmmgpu_evict_all(struct hmmgpu_pagemap *pagemap, struct hmmgpu_context *owner);
 
 static inline bool hmmgpu_has_room(const struct hmmgpu_pagemap *pagemap, unsigned int npages)

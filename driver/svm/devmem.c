@@ -98,7 +98,7 @@ static int grow(struct hmmgpu_devmem *devmem, struct hmmgpu_context *context,
 
 	hmmgpu_migration_init(migration, &(struct hmmgpu_move){});
 	bitmap_set(migration->pages, 0, wanted);
-	err = hmmgpu_reserve_evicting(pagemap, migration->pages, frames);
+	err = hmmgpu_reserve_evicting(pagemap, migration->pages, frames, 0);
 	taken = wanted - pageset_count(migration->pages);
 	hmmgpu_vram_keep_as_buffer(&pagemap->vram, frames, taken, context->id);
 	devmem->npages += taken;

@@ -30,7 +30,13 @@ struct run {
 	unsigned int npages;
 	struct hmmgpu_frame first;
 	enum hmmgpu_cause cause;
+	const unsigned long *chosen;	/* the chunk's frames that may go, or NULL for all */
 };
+
+static bool is_chosen(const struct run *run, u32 frame)
+{
+	return !run->chosen || test_bit(frame % HMMGPU_BLOCK_PAGES, run->chosen);
+}
 
 static struct hmmgpu_frame read_frame(struct hmmgpu_pagemap *pagemap, u32 index)
 {
@@ -59,7 +65,8 @@ static void find_run(struct run *run, u32 frame)
 	for (run->npages = 1; (frame + run->npages) % HMMGPU_BLOCK_PAGES; run->npages++) {
 		struct hmmgpu_frame next = read_frame(run->pagemap, frame + run->npages);
 
-		if (next.kind != run->first.kind || next.owner != run->first.owner)
+		if (next.kind != run->first.kind || next.owner != run->first.owner ||
+		    is_chosen(run, frame + run->npages) != is_chosen(run, frame))
 			break;
 		if (is_evictable(&next) &&
 		    (next.address != run_end(run) || !hmmgpu_page_index(next.address)))
@@ -214,9 +221,10 @@ static int evict_run(const struct run *run)
 
 /* Returns how many pages stayed, or why no more can be evicted. */
 static int evict_chunk(struct hmmgpu_pagemap *pagemap, unsigned int chunk,
-		       const struct hmmgpu_context *owner, enum hmmgpu_cause cause)
+		       const unsigned long *chosen, const struct hmmgpu_context *owner,
+		       enum hmmgpu_cause cause)
 {
-	struct run run = { .pagemap = pagemap, .cause = cause };
+	struct run run = { .pagemap = pagemap, .cause = cause, .chosen = chosen };
 	u32 frame = chunk * HMMGPU_BLOCK_PAGES, end = frame + HMMGPU_BLOCK_PAGES;
 	int stayed = 0;
 
@@ -226,7 +234,8 @@ static int evict_chunk(struct hmmgpu_pagemap *pagemap, unsigned int chunk,
 		int result = 0;
 
 		find_run(&run, frame);
-		if (is_evictable(&run.first) && (!owner || run.first.owner == owner->id))
+		if (is_evictable(&run.first) && is_chosen(&run, frame) &&
+		    (!owner || run.first.owner == owner->id))
 			result = evict_run(&run);
 		stayed = result < 0 ? result : stayed + result;
 	}
@@ -241,14 +250,16 @@ void hmmgpu_reserve(struct hmmgpu_pagemap *pagemap, unsigned long *pages, u32 *f
 }
 
 /*
- * The same, evicting as needed. It tries each chunk at most once, so it always ends.
+ * The same, evicting as needed, with @prefetch as for hmmgpu_choose_victim(). It gives up
+ * on each chunk that yields nothing, so it always ends.
  * Returns what kept eviction from going on, if anything did.
  */
-int hmmgpu_reserve_evicting(struct hmmgpu_pagemap *pagemap, unsigned long *pages, u32 *frames)
+int hmmgpu_reserve_evicting(struct hmmgpu_pagemap *pagemap, unsigned long *pages, u32 *frames,
+			    u64 prefetch)
 {
 	struct hmmgpu_vram *vram = &pagemap->vram;
 	unsigned int wanted = pageset_count(pages);
-	struct hmmgpu_chunk_facts facts;
+	DECLARE_PAGESET(chosen);
 	int err = 0;
 
 	if (hmmgpu_has_room(pagemap, wanted)) {
@@ -264,12 +275,14 @@ int hmmgpu_reserve_evicting(struct hmmgpu_pagemap *pagemap, unsigned long *pages
 	bitmap_zero(pagemap->tried, vram->nr_chunks);
 
 	while (err >= 0 && READ_ONCE(vram->nr_free) < wanted) {
-		int victim = hmmgpu_choose_victim(pagemap, pagemap->tried, &facts);
+		int victim = hmmgpu_choose_victim(pagemap, pagemap->tried, prefetch, chosen);
+		unsigned long before = READ_ONCE(vram->nr_free);
 
 		if (victim < 0)
 			break;
-		__set_bit(victim, pagemap->tried);
-		err = evict_chunk(pagemap, victim, NULL, HMMGPU_CAUSE_EVICT);
+		err = evict_chunk(pagemap, victim, chosen, NULL, HMMGPU_CAUSE_EVICT);
+		if (READ_ONCE(vram->nr_free) <= before)
+			__set_bit(victim, pagemap->tried);
 	}
 
 	hmmgpu_vram_reserve(vram, pages, frames, hmmgpu_device_clock(pagemap), true);
@@ -302,7 +315,7 @@ void hmmgpu_evict_all(struct hmmgpu_pagemap *pagemap, struct hmmgpu_context *own
 			if (!READ_ONCE(pagemap->vram.chunks[chunk].nr_used))
 				continue;
 			mutex_lock(&pagemap->evict_lock);
-			stayed |= evict_chunk(pagemap, chunk, owner, cause) != 0;
+			stayed |= evict_chunk(pagemap, chunk, NULL, owner, cause) != 0;
 			mutex_unlock(&pagemap->evict_lock);
 			cond_resched();
 		}

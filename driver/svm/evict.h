@@ -6,7 +6,8 @@
 
 /* For all of these, the caller keeps the device from being removed. */
 void hmmgpu_reserve(struct hmmgpu_pagemap *pagemap, unsigned long *pages, u32 *frames);
-int hmmgpu_reserve_evicting(struct hmmgpu_pagemap *pagemap, unsigned long *pages, u32 *frames);
+int hmmgpu_reserve_evicting(struct hmmgpu_pagemap *pagemap, unsigned long *pages, u32 *frames,
+			    u64 prefetch);
 void hmmgpu_evict_all(struct hmmgpu_pagemap *pagemap, struct hmmgpu_context *owner);
 
 static inline bool hmmgpu_has_room(const struct hmmgpu_pagemap *pagemap, unsigned int npages)

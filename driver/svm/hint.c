@@ -146,7 +146,11 @@ int hmmgpu_prefetch(struct hmmgpu_context *context, const struct drm_hmmgpu_op *
 	request.context = hmmgpu_context_enter_gpu(context->space, op->location);
 	if (!request.context)
 		return -ENODEV;
-	err = run(&request);
+	request.began = hmmgpu_vram_now(&request.context->pagemap->vram);
+	request.renewing = hmmgpu_vram_has_evictable(&request.context->pagemap->vram);
+	err = request.renewing ? run(&request) : 0;
+	request.renewing = false;
+	err = err ?: run(&request);
 	hmmgpu_context_exit(request.context);
 	return err;
 }

@@ -292,11 +292,14 @@ static void reserve(struct hmmgpu_span *span, unsigned long *pages)
 
 	pageset_copy(migration->reserved, pages);
 	if (evict)
-		hmmgpu_reserve_evicting(pagemap, pages, migration->frames);
+		hmmgpu_reserve_evicting(pagemap, pages, migration->frames, span->request->began);
 	else
 		hmmgpu_reserve(pagemap, pages, migration->frames);
 	pageset_andnot(migration->reserved, migration->reserved, pages);
 	pageset_copy(migration->pages, migration->reserved);
+	if (span->request->began)
+		hmmgpu_vram_prefetched(&pagemap->vram, migration->reserved, migration->frames,
+				       hmmgpu_device_clock(pagemap));
 	if (span->request->cause == HMMGPU_CAUSE_DISCARD)
 		return;
 

@@ -204,6 +204,11 @@ static int serve_spans(const struct hmmgpu_request *request, struct hmmgpu_span 
 		count += open_span(&spans[count], request,
 				   blocks[(*addr - base) >> HMMGPU_BLOCK_SHIFT], addr);
 
+	for (; request->renewing && count; count--) {
+		hmmgpu_renew(&spans[count - 1]);
+		hmmgpu_snapshot_close(&spans[count - 1].snapshot);
+	}
+
 	/* Each step can wait for memory, and a process that dies meanwhile must take no more. */
 	err = hmmgpu_budget(spans, count) ?: reason_to_stop(request);
 	if (!err)

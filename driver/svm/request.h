@@ -28,6 +28,8 @@ struct hmmgpu_fault {
  * @start: The first page.
  * @end: The end of the last.
  * @location: For a prefetch.
+ * @began: For one to a GPU, when it began, by hmmgpu_vram_now(). Otherwise 0.
+ * @renewing: This is its first pass, which only renews what is there already.
  * @populate: Fault in what is not present.
  * @write: Writes are expected, so break copy-on-write in anonymous memory now.
  * @steals: A fault is on a page that another GPU is using, so reading ahead may
@@ -42,6 +44,8 @@ struct hmmgpu_request {
 	unsigned long start;
 	unsigned long end;
 	int location;
+	u64 began;
+	bool renewing;
 	bool populate;
 	bool write;
 	bool steals;
@@ -124,6 +128,7 @@ struct hmmgpu_workspace *hmmgpu_workspace_alloc(void);
 int hmmgpu_request_run(const struct hmmgpu_request *request, struct hmmgpu_workspace *workspace);
 
 /* The steps, for request.c */
+void hmmgpu_renew(struct hmmgpu_span *span);
 void hmmgpu_place(struct hmmgpu_span *spans, unsigned int count);
 void hmmgpu_resolve(struct hmmgpu_span *span);
 

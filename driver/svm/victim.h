@@ -3,12 +3,11 @@
 #define HMMGPU_VICTIM_H
 
 #include "pagemap.h"
-#include "policy.h"
 
 /* For all of these, the caller keeps the device from being removed. */
 u64 hmmgpu_device_clock(struct hmmgpu_pagemap *pagemap);
-int hmmgpu_choose_victim(struct hmmgpu_pagemap *pagemap, const unsigned long *exclude,
-			 struct hmmgpu_chunk_facts *best);
+int hmmgpu_choose_victim(struct hmmgpu_pagemap *pagemap, const unsigned long *exclude, u64 prefetch,
+			 unsigned long *frames);
 u64 hmmgpu_victim_last_use(struct hmmgpu_pagemap *pagemap);
 
 #endif /* HMMGPU_VICTIM_H */

@@ -41,6 +41,7 @@ static void sort_chunk(struct hmmgpu_vram *vram, unsigned int index)
 	bool offered = index != vram->evicting;
 
 	lockdep_assert_held(&vram->lock);
+	vram->chunks[index].changed = true;
 	__assign_bit(index, vram->empty, offered && !used);
 	__assign_bit(index, vram->partial, offered && used && used < HMMGPU_BLOCK_PAGES);
 }
@@ -89,8 +90,7 @@ unsigned int hmmgpu_vram_reserve(struct hmmgpu_vram *vram, unsigned long *pages,
 			    i + wanted - taken);
 		bitmap_set(chunk->used, i, end - i);
 		chunk->nr_used += end - i;
-		chunk->filled = ++vram->fills;
-		chunk->filled_clock = clock;
+		vram->stamps++;
 		sort_chunk(vram, index);
 
 		for (; i < end; i++, taken++) {
@@ -99,12 +99,93 @@ unsigned int hmmgpu_vram_reserve(struct hmmgpu_vram *vram, unsigned long *pages,
 			frames[page] = index * HMMGPU_BLOCK_PAGES + i;
 			vram->frames[frames[page++]] = (struct hmmgpu_frame){
 				.kind = HMMGPU_FRAME_RESERVED,
+				.stamp = { .order = vram->stamps, .clock = clock },
 			};
 		}
 	}
 	vram->nr_free -= taken;
 	spin_unlock_irqrestore(&vram->lock, flags);
 	return taken;
+}
+
+/* Returns an order that is above every earlier stamp's, and below every later one's. */
+u64 hmmgpu_vram_now(struct hmmgpu_vram *vram)
+{
+	u64 order;
+
+	spin_lock_irq(&vram->lock);
+	order = ++vram->stamps;
+	spin_unlock_irq(&vram->lock);
+	return order;
+}
+
+/* Stamp the @frames of @pages. One that has changed hands meanwhile only stays longer. */
+void hmmgpu_vram_prefetched(struct hmmgpu_vram *vram, const unsigned long *pages, const u32 *frames,
+			    u64 clock)
+{
+	struct hmmgpu_stamp stamp = { .prefetch = true, .clock = clock };
+	unsigned int i;
+
+	spin_lock_irq(&vram->lock);
+	stamp.order = ++vram->stamps;
+	for_each_page_in(i, pages) {
+		vram->frames[frames[i]].stamp = stamp;
+		vram->chunks[frames[i] / HMMGPU_BLOCK_PAGES].changed = true;
+	}
+	spin_unlock_irq(&vram->lock);
+}
+
+static struct hmmgpu_stamp find_oldest(const struct hmmgpu_chunk *chunk,
+				       const struct hmmgpu_frame *frames)
+{
+	struct hmmgpu_stamp faulted = {}, prefetched = {};
+	unsigned int i;
+
+	for_each_page_in(i, chunk->used) {
+		struct hmmgpu_stamp stamp = frames[i].stamp;
+
+		if (READ_ONCE(frames[i].kind) == HMMGPU_FRAME_BUFFER)
+			continue;
+		if (!stamp.prefetch && stamp.order > faulted.order)
+			faulted = stamp;
+		if (stamp.prefetch && (!prefetched.order || stamp.order < prefetched.order))
+			prefetched = stamp;
+	}
+	if (!faulted.order || !prefetched.order)
+		return faulted.order ? faulted : prefetched;
+	return faulted.order < prefetched.order ? faulted : prefetched;
+}
+
+/**
+ * hmmgpu_vram_oldest() - Find the frames of a chunk that would be evicted first
+ * @vram: The allocator.
+ * @index: The chunk.
+ * @frames: If not NULL, gets them, by their place in the chunk.
+ *
+ * Return: Their stamp, whose order is 0 if there are none.
+ */
+struct hmmgpu_stamp hmmgpu_vram_oldest(struct hmmgpu_vram *vram, unsigned int index,
+				       unsigned long *frames)
+{
+	const struct hmmgpu_frame *first = &vram->frames[index * HMMGPU_BLOCK_PAGES];
+	struct hmmgpu_chunk *chunk = &vram->chunks[index];
+	struct hmmgpu_stamp oldest;
+	unsigned int i;
+
+	spin_lock_irq(&vram->lock);
+	if (chunk->changed)
+		chunk->oldest = find_oldest(chunk, first);
+	chunk->changed = false;
+	oldest = chunk->oldest;
+	if (frames) {
+		pageset_copy(frames, chunk->used);
+		for_each_page_in(i, chunk->used)
+			if (oldest.prefetch ? first[i].stamp.order != oldest.order :
+					      first[i].stamp.prefetch)
+				__clear_bit(i, frames);
+	}
+	spin_unlock_irq(&vram->lock);
+	return oldest;
 }
 
 /* Free @count frames of one kind, which lie in one chunk. */
@@ -135,6 +216,7 @@ void hmmgpu_vram_keep_as_buffer(struct hmmgpu_vram *vram, const u32 *frames, uns
 	for (unsigned int i = 0; i < count; i++) {
 		hmmgpu_frame_assign(&vram->frames[frames[i]], HMMGPU_FRAME_BUFFER, owner, 0);
 		vram->chunks[frames[i] / HMMGPU_BLOCK_PAGES].nr_buffer++;
+		vram->chunks[frames[i] / HMMGPU_BLOCK_PAGES].changed = true;
 	}
 	vram->nr_buffer += count;
 	spin_unlock_irq(&vram->lock);

@@ -17,10 +17,23 @@ enum hmmgpu_frame_kind {
 };
 
 /**
+ * struct hmmgpu_stamp - When frames were filled, or last named by a prefetch
+ * @order: &hmmgpu_vram.stamps then.
+ * @prefetch: It was a prefetch that did so.
+ * @clock: The device's clock then.
+ */
+struct hmmgpu_stamp {
+	u64 order : 63;
+	u64 prefetch : 1;
+	u64 clock;
+};
+
+/**
  * struct hmmgpu_frame - 4 KiB of VRAM
  * @address: Where @owner last had it. Only a hint, since mremap() moves pages
  *	without telling us where to.
  * @original: For a read copy, the host page, on which it holds a reference.
+ * @stamp: Its age, under the allocator's lock.
  * @owner: The id of the context that it is counted for, which may be gone.
  * @kind: An &enum hmmgpu_frame_kind.
  * @blank: Its contents were discarded, and no GPU has mapped it since.
@@ -31,25 +44,30 @@ enum hmmgpu_frame_kind {
 struct hmmgpu_frame {
 	unsigned long address;
 	struct page *original;
+	struct hmmgpu_stamp stamp;
 	u32 owner;
 	u8 kind;
 	bool blank;
 };
 
 /**
- * struct hmmgpu_chunk - 2 MiB of VRAM, the unit of eviction
+ * struct hmmgpu_chunk - 2 MiB of VRAM
  * @used: Its frames that are not free.
  * @nr_used: How many.
  * @nr_buffer: How many of them are device memory, which is never evicted.
- * @filled: &hmmgpu_vram.fills when frames were last taken from it.
- * @filled_clock: The device's clock then.
+ * @oldest: The stamp of the frames that would be evicted first.
+ * @changed: @oldest is out of date.
+ *
+ * The frames that faults filled are evicted together, and are as old as the newest
+ * of them. Those of each prefetch are evicted apart, so that a fresh range neither
+ * shelters a stale neighbour nor leaves with it.
  */
 struct hmmgpu_chunk {
 	DECLARE_PAGESET(used);
 	unsigned int nr_used;
 	unsigned int nr_buffer;
-	u64 filled;
-	u64 filled_clock;
+	struct hmmgpu_stamp oldest;
+	bool changed;
 };
 
 /**
@@ -64,7 +82,7 @@ struct hmmgpu_chunk {
  * @nr_buffer: Frames of device memory.
  * @claimed: Free frames that the evictor has kept for itself.
  * @evicting: The chunk that it is emptying, and from which none is taken, or -1.
- * @fills: Counts allocations.
+ * @stamps: How many have been given out.
  */
 struct hmmgpu_vram {
 	struct hmmgpu_frame *frames;
@@ -77,7 +95,7 @@ struct hmmgpu_vram {
 	unsigned long nr_buffer;
 	unsigned long claimed;
 	int evicting;
-	u64 fills;
+	u64 stamps;
 };
 
 int hmmgpu_vram_init(struct hmmgpu_vram *vram, u64 size);
@@ -85,6 +103,11 @@ void hmmgpu_vram_fini(struct hmmgpu_vram *vram);
 
 unsigned int hmmgpu_vram_reserve(struct hmmgpu_vram *vram, unsigned long *pages, u32 *frames,
 				 u64 clock, bool evictor);
+u64 hmmgpu_vram_now(struct hmmgpu_vram *vram);
+void hmmgpu_vram_prefetched(struct hmmgpu_vram *vram, const unsigned long *pages, const u32 *frames,
+			    u64 clock);
+struct hmmgpu_stamp hmmgpu_vram_oldest(struct hmmgpu_vram *vram, unsigned int index,
+				       unsigned long *frames);
 void hmmgpu_vram_free(struct hmmgpu_vram *vram, u32 frame, unsigned int count);
 void hmmgpu_vram_keep_as_buffer(struct hmmgpu_vram *vram, const u32 *frames, unsigned int count,
 				u32 owner);
@@ -96,6 +119,11 @@ void hmmgpu_vram_usage(struct hmmgpu_vram *vram, u32 owner,
 static inline unsigned long hmmgpu_vram_frames(const struct hmmgpu_vram *vram)
 {
 	return (unsigned long)vram->nr_chunks * HMMGPU_BLOCK_PAGES;
+}
+
+static inline bool hmmgpu_vram_has_evictable(const struct hmmgpu_vram *vram)
+{
+	return READ_ONCE(vram->nr_free) + READ_ONCE(vram->nr_buffer) < hmmgpu_vram_frames(vram);
 }
 
 /* Give a reserved frame its contents' kind, which lets the evictor see it. */

@@ -27,7 +27,10 @@
  * other threads run. GPU code and assembly can include this header.
  */
 
-#define HMMGPU_LAUNCH_VERSION		1
+/* A device takes version 1, and version 2 if it has HMMGPU_DEV_CAP_LAUNCH_2. */
+#define HMMGPU_LAUNCH_VERSION_1		1
+#define HMMGPU_LAUNCH_VERSION_2		2
+#define HMMGPU_LAUNCH_VERSION		HMMGPU_LAUNCH_VERSION_1
 
 #define HMMGPU_WARP_SIZE		32
 #define HMMGPU_MAX_BLOCK_THREADS	1024
@@ -36,7 +39,11 @@
 #define HMMGPU_MAX_ARGS_SIZE		4096
 #define HMMGPU_MAX_SHARED_SIZE		(96 * 1024)
 #define HMMGPU_MAX_STACK_SIZE		(64 * 1024)
+#define HMMGPU_MAX_STACK_SIZE_2		(1024 * 1024)
 #define HMMGPU_STACK_ALIGN		16
+/* With version 2, a launch can count on this many of its warps being resident at once. */
+#define HMMGPU_RESIDENT_WARPS		128
+#define HMMGPU_BARRIERS			16
 
 /* Each window lies within its own HMMGPU_WINDOW_SIZE of addresses. */
 #define HMMGPU_WINDOW_SIZE		0x0000010000000000
@@ -58,6 +65,19 @@
 /* The thread's number in its block */
 #define HMMGPU_CSR_LOCAL_ID		0xcd2
 
+/* These CSRs need HMMGPU_DEV_CAP_LAUNCH_2. */
+#define HMMGPU_CSR_SHARED_SIZE		0xcd4
+#define HMMGPU_CSR_DYNAMIC_SIZE		0xcd5
+/* The address of the dynamic part of shared memory */
+#define HMMGPU_CSR_DYNAMIC_BASE		0xcd6
+/* The multiprocessor that has the block, and how many there are */
+#define HMMGPU_CSR_SM_ID		0xcd8
+#define HMMGPU_CSR_SM_COUNT		0xcd9
+/* The lanes that execute this instruction together */
+#define HMMGPU_CSR_ACTIVE_MASK		0xcda
+/* Nanoseconds */
+#define HMMGPU_CSR_CLOCK		0xcdb
+
 /* Wait until each thread of the block is at some barrier or has ended. */
 #define HMMGPU_INSN_BARRIER		0x0000000b
 /* End this thread. */
@@ -65,12 +85,34 @@
 /* Zihintpause's encoding, for assemblers that lack the name */
 #define HMMGPU_INSN_PAUSE		0x0100000f
 
+/* These instructions need HMMGPU_DEV_CAP_LAUNCH_2. Their major opcode is custom-0. */
+#define HMMGPU_FUNCT3_BARRIER		2
+#define HMMGPU_FUNCT3_WARP		3
+#define HMMGPU_FUNCT3_SHUFFLE		4
+#define HMMGPU_FUNCT3_ATOMIC_FADD	5
+
+/* funct2 of HMMGPU_FUNCT3_BARRIER */
+#define HMMGPU_BARRIER_SYNC		0
+#define HMMGPU_BARRIER_ARRIVE		1
+
+/* funct7 of HMMGPU_FUNCT3_WARP */
+#define HMMGPU_WARP_BALLOT		0
+#define HMMGPU_WARP_MATCH		1
+#define HMMGPU_WARP_ADD			2
+#define HMMGPU_WARP_MIN			3
+#define HMMGPU_WARP_MAX			4
+#define HMMGPU_WARP_MINU		5
+#define HMMGPU_WARP_MAXU		6
+#define HMMGPU_WARP_AND			7
+#define HMMGPU_WARP_OR			8
+#define HMMGPU_WARP_XOR			9
+
 #if defined(__linux__) && !defined(__ASSEMBLER__)
 #include <linux/types.h>
 
 /**
  * struct hmmgpu_launch_desc - The launch descriptor, which the driver passes on unread
- * @version: HMMGPU_LAUNCH_VERSION.
+ * @version: HMMGPU_LAUNCH_VERSION_1 or HMMGPU_LAUNCH_VERSION_2.
  * @args_size: Bytes of arguments, at most HMMGPU_MAX_ARGS_SIZE. They follow this
  *	structure, and the descriptor ends with them.
  * @entry: The first instruction's address, which is even.
@@ -81,7 +123,10 @@
  *	in all.
  * @shared_size: Bytes for each block, at most HMMGPU_MAX_SHARED_SIZE.
  * @stack_size: Bytes for each thread: a multiple of HMMGPU_STACK_ALIGN, at most
- *	HMMGPU_MAX_STACK_SIZE. Only what a thread touches costs anything.
+ *	HMMGPU_MAX_STACK_SIZE, or HMMGPU_MAX_STACK_SIZE_2 in version 2. Only what a
+ *	thread touches costs anything.
+ * @dynamic_size: How many of the @shared_size bytes, at their end, are dynamic
+ *	shared memory. Zero in version 1.
  * @reserved: Zero.
  *
  * A descriptor that breaks a rule fails with DRM_HMMGPU_FAIL_BAD_LAUNCH.
@@ -95,7 +140,8 @@ struct hmmgpu_launch_desc {
 	__u32 block[3];
 	__u32 shared_size;
 	__u32 stack_size;
-	__u64 reserved;
+	__u32 dynamic_size;
+	__u32 reserved;
 };
 #endif
 

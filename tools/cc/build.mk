@@ -10,7 +10,7 @@
 
 HMMGPU_CC := $(BIN)/hmmgpu-cc
 cc_dir := $(BUILD)/lib/hmmgpu
-cc_headers := $(addprefix $(cc_dir)/include/,hmmgpu_launch.h \
+cc_headers := $(addprefix $(cc_dir)/include/,hmmgpu_launch.h hmmgpu_image.h \
 	$(notdir $(wildcard tools/cc/include/*)))
 cc_files := $(addprefix $(cc_dir)/,runtime.a image.ld linked_image.S)
 cc_runtime := $(call objects,$(wildcard tools/cc/runtime/*.gpu.c))
@@ -45,6 +45,9 @@ $(cc_dir)/include/%: tools/cc/include/%
 	$(call show,CP) cp $< $@
 
 $(cc_dir)/include/%: uapi/%
+	$(call show,CP) cp $< $@
+
+$(cc_dir)/include/%: tools/lib/include/%
 	$(call show,CP) cp $< $@
 
 $(cc_dir)/%.S: tools/cc/%.S

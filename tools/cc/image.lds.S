@@ -23,6 +23,7 @@ SECTIONS {
 	.hmmgpu.kernels : { *(.hmmgpu.kernels) } :constants
 	.text : { *(.text .text.*) } :constants
 	.rodata : { *(.rodata .rodata.* .srodata .srodata.* .data.rel.ro*) } :constants
+	.hmmgpu.info : { *(.hmmgpu.info) } :constants
 	.init_array : { *(.init_array* .preinit_array* .fini_array* .ctors* .dtors*) } :constants
 
 	. = ALIGN(4096);

@@ -38,7 +38,8 @@ bool core_launch_init(struct core_launch *launch, const void *descriptor, size_t
 	if (size < sizeof(*desc))
 		return false;
 	memcpy(desc, descriptor, sizeof(*desc));
-	if (desc->version != HMMGPU_LAUNCH_VERSION || desc->reserved || desc->entry % 2 ||
+	if (desc->version != HMMGPU_LAUNCH_VERSION || desc->reserved || desc->dynamic_size ||
+	    desc->entry % 2 ||
 	    desc->args_size > HMMGPU_MAX_ARGS_SIZE || desc->args_size != size - sizeof(*desc) ||
 	    desc->shared_size > HMMGPU_MAX_SHARED_SIZE ||
 	    desc->stack_size > HMMGPU_MAX_STACK_SIZE || desc->stack_size % HMMGPU_STACK_ALIGN)

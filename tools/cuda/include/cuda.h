@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * Many programs include this header and use only the runtime. It has the driver API's version and
+ * basic types, and none of its calls.
+ */
+#ifndef __cuda_cuda_h__
+#define __cuda_cuda_h__
+
+#include <stdint.h>
+#include <stdlib.h>
+
+#define CUDA_VERSION 12020
+
+typedef uint32_t cuuint32_t;
+typedef uint64_t cuuint64_t;
+typedef unsigned long long CUdeviceptr;
+typedef int CUdevice;
+typedef struct CUstream_st *CUstream;
+typedef struct CUevent_st *CUevent;
+
+#endif

@@ -9,7 +9,7 @@ TEST(full_queues_stall_nobody_else)
 {
 	struct load *load = load_start(LOAD_UNHARMED);
 	struct hmmgpu *gpu = gpu_await();
-	struct hmmgpu_stream *streams[DRM_HMMGPU_MAX_STREAMS - 1];
+	struct hmmgpu_stream *streams[HMMGPU_DEV_MAX_JOBS - 1];
 	char *pages = map_shared(ARRAY_SIZE(streams) * PAGE);
 
 	for (size_t i = 0; i < ARRAY_SIZE(streams); i++) {

@@ -65,9 +65,12 @@ int hmmgpu_file_attach(struct hmmgpu_file *file, bool strict)
 		context = hmmgpu_context_open(pagemap, strict);
 		drm_dev_exit(index);
 	}
-	if (!IS_ERR(context))
+	if (!IS_ERR(context)) {
+		/* Files that share a context are one client, so that monitors count it once. */
+		cmpxchg(&context->client_id, 0, file->id);
 		/* Pairs with hmmgpu_file_context(). */
 		smp_store_release(&file->context, context);
+	}
 
 	mutex_unlock(&file->attach_lock);
 	return PTR_ERR_OR_ZERO(context);
@@ -98,15 +101,18 @@ void hmmgpu_file_show_fdinfo(struct seq_file *out, struct file *filp)
 		 frames[HMMGPU_FRAME_BUFFER]) * kib;
 
 	seq_printf(out, "drm-driver:\t%s\n", hmmgpu_drm_driver.name);
-	seq_printf(out, "drm-client-id:\t%llu\n", file->id);
+	seq_printf(out, "drm-client-id:\t%llu\n", context ? context->client_id : file->id);
 	seq_printf(out, "drm-pdev:\t%s\n", dev_name(file->device->drm.dev));
+	seq_printf(out, "drm-engine-compute:\t%llu ns\n",
+		   context ? hmmgpu_busy_ns(&context->busy) : 0);
 	seq_printf(out, "drm-total-vram:\t%llu KiB\n", total);
+	seq_puts(out, "drm-shared-vram:\t0 KiB\n");
 	seq_printf(out, "drm-resident-vram:\t%llu KiB\n", total);
 	seq_printf(out, "hmmgpu-index:\t%d\n", file->device->pagemap->gpu);
 	if (!context)
 		return;
 
-	seq_printf(out, "hmmgpu-pid:\t%d\n", context->space->tgid);
+	seq_printf(out, "hmmgpu-pid:\t%d\n", pid_vnr(context->space->pid));
 	seq_printf(out, "hmmgpu-migrated:\t%lu KiB\n", frames[HMMGPU_FRAME_MIGRATED] * kib);
 	seq_printf(out, "hmmgpu-copies:\t%lu KiB\n", frames[HMMGPU_FRAME_COPY] * kib);
 	seq_printf(out, "hmmgpu-buffers:\t%lu KiB\n", frames[HMMGPU_FRAME_BUFFER] * kib);

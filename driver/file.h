@@ -12,7 +12,7 @@
 /**
  * struct hmmgpu_file - An open render node
  * @device: Its GPU.
- * @id: Its number in fdinfo.
+ * @id: Its number in fdinfo, until it attaches.
  * @attach_lock: Held to set @context.
  * @context: Set once, by ATTACH.
  * @streams: By handle.

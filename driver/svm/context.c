@@ -84,6 +84,7 @@ static struct hmmgpu_context *create_context(struct hmmgpu_space *space,
 	refcount_set(&context->users, 1);
 	init_completion(&context->unused);
 	mutex_init(&context->job_lock);
+	spin_lock_init(&context->busy.lock);
 	INIT_LIST_HEAD(&context->jobs);
 	hmmgpu_userfaults_init(&context->userfaults);
 
@@ -242,8 +243,10 @@ int hmmgpu_job_start(struct hmmgpu_context *context, struct hmmgpu_job *job)
 	mutex_lock(&context->job_lock);
 	if (hmmgpu_context_enter(context)) {
 		hmmgpu_fault_queue_expect(&context->faults, 1);
+		hmmgpu_busy_begin(&context->busy);
 		err = context->ops->submit(context->hw_context, &job->hw);
 		if (err) {
+			hmmgpu_busy_end(&context->busy);
 			hmmgpu_fault_queue_expect(&context->faults, -1);
 			hmmgpu_context_exit(context);
 		} else {

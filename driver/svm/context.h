@@ -2,6 +2,7 @@
 #ifndef HMMGPU_CONTEXT_H
 #define HMMGPU_CONTEXT_H
 
+#include "busy.h"
 #include "fault.h"
 #include "pagemap.h"
 #include "space.h"
@@ -45,6 +46,8 @@ struct hmmgpu_job {
  * @ahead: The GPU's recent faults, under the mirror lock.
  * @peer_ahead: Likewise, those on pages that another GPU was using. A sweep that
  *	reaches such pages starts small again, since it may only want their edge.
+ * @client_id: Its number in fdinfo, which is that of the first file to attach.
+ * @busy: Its busy time in fdinfo.
  * @counters: By &enum drm_hmmgpu_counter.
  */
 struct hmmgpu_context {
@@ -69,6 +72,8 @@ struct hmmgpu_context {
 	struct hmmgpu_userfaults userfaults;
 	struct hmmgpu_read_ahead ahead;
 	struct hmmgpu_read_ahead peer_ahead;
+	u64 client_id;
+	struct hmmgpu_busy busy;
 	atomic64_t counters[DRM_HMMGPU_COUNTERS];
 };
 

@@ -103,7 +103,7 @@ void hmmgpu_dump_contexts(struct seq_file *out, const struct hmmgpu_pagemap *pag
 
 		mutex_lock(&space->lock);
 		if (context->pagemap == pagemap && space->contexts[context->gpu] == context) {
-			seq_printf(out, "process %d%s\n", space->tgid,
+			seq_printf(out, "process %d%s\n", pid_vnr(space->pid),
 				   space->strict ? " strict" : "");
 			dump_mappings(out, context);
 			dump_advice(out, space);

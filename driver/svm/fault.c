@@ -316,6 +316,7 @@ void hmmgpu_job_done(struct hmmgpu_hw_job *hw_job)
 	unsigned long flags;
 	bool behind;
 
+	hmmgpu_busy_end(&job->context->busy);
 	spin_lock_irqsave(&queue->lock, flags);
 	queue->nr_jobs--;
 	behind = queue->busy;

@@ -119,8 +119,11 @@ void hmmgpu_note_prefetch(struct hmmgpu_space *space, const struct drm_hmmgpu_op
 static int run(const struct hmmgpu_request *request)
 {
 	struct hmmgpu_workspace *workspace = hmmgpu_workspace_alloc();
-	int err = workspace ? hmmgpu_request_run(request, workspace) : -ENOMEM;
+	int err;
 
+	hmmgpu_busy_begin(&request->context->busy);
+	err = workspace ? hmmgpu_request_run(request, workspace) : -ENOMEM;
+	hmmgpu_busy_end(&request->context->busy);
 	kvfree(workspace);
 	return err;
 }

@@ -63,6 +63,7 @@ static void free_space(struct kref *ref)
 	xa_destroy(&space->events);
 	mutex_destroy(&space->lock);
 	mutex_destroy(&space->setup_lock);
+	put_pid(space->pid);
 	mmdrop(space->mm);
 	kfree(space);
 }
@@ -84,6 +85,7 @@ static struct hmmgpu_space *create_space(bool strict)
 	space->mm = current->mm;
 	mmgrab(space->mm);
 	space->tgid = current->tgid;
+	space->pid = get_task_pid(current, PIDTYPE_TGID);
 	space->strict = strict;
 	INIT_LIST_HEAD(&space->link);
 	space->opens = 1;

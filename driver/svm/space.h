@@ -18,6 +18,7 @@ struct mem_cgroup;
  * @ref: Keeps the memory and the mm_struct.
  * @mm: The address space. Its users are not held.
  * @tgid: The process, for traces.
+ * @pid: A reference to it, for readers in any PID namespace.
  * @strict: GPUs may touch only device, pinned and managed memory.
  * @link: In the list of spaces while @opens is not 0. Both are under its lock.
  * @opens: Attached files.
@@ -47,6 +48,7 @@ struct hmmgpu_space {
 	struct kref ref;
 	struct mm_struct *mm;
 	pid_t tgid;
+	struct pid *pid;
 	bool strict;
 	struct list_head link;
 	unsigned int opens;

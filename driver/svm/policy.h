@@ -9,7 +9,7 @@
  *
  * A policy decides how much to move, whether to move it and what to evict. It
  * gets facts and returns a decision. It takes no lock and touches nothing but the
- * history that it is handed, so a policy cannot change a program's results. Advice
+ * histories that it is handed, so a policy cannot change a program's results. Advice
  * is applied first, and a policy is asked only about what advice leaves open.
  *
  * Policies count events and bytes, never time, which means little under
@@ -22,12 +22,22 @@
  * struct hmmgpu_sweep - The window that a run of faults was last given
  * @start: Its start.
  * @end: Its end.
- * @size: Its size before it was aligned.
+ * @size: Its size before it was aligned or cut.
+ * @limit: If not 0, how far an earlier sweep over these pages read ahead.
+ * @step: The largest window until @limit is passed.
+ * @direction: 1 for upward, -1 for downward, or 0 before its second fault.
+ * @at_mark: It has run into a page on which the other side faulted.
+ * @shares: It has gone on past such a page.
  */
 struct hmmgpu_sweep {
 	unsigned long start;
 	unsigned long end;
 	unsigned long size;
+	unsigned long limit;
+	unsigned long step;
+	s8 direction;
+	bool at_mark;
+	bool shares;
 };
 
 /**
@@ -41,10 +51,13 @@ struct hmmgpu_read_ahead {
 /**
  * struct hmmgpu_history - What a policy remembers of a block; zero at first
  * @pulls: For each page, how often it was taken from a GPU by a small fault.
+ * @cpu_marks: Pages on which the CPU faulted, and took nothing else with them.
+ * @gpu_marks: Pages on which a GPU faulted.
  * @heat_since: For each GPU, its clock when @heat began to count.
  * @heat: For each GPU, reports of remote traffic since then.
  * @faults: Faults in a row by the same side.
  * @side: Which side that is: a GPU's index or DRM_HMMGPU_HOST.
+ * @was_dense: That side has already faulted often enough to get the whole block.
  * @hold: Reports still to come before contended pages are let go.
  * @holds: How often they have been held.
  * @evictions: How often pages of the block were evicted.
@@ -53,16 +66,22 @@ struct hmmgpu_read_ahead {
  */
 struct hmmgpu_history {
 	u8 pulls[HMMGPU_BLOCK_PAGES];
+	DECLARE_PAGESET(cpu_marks);
+	DECLARE_PAGESET(gpu_marks);
 	u64 heat_since[DRM_HMMGPU_MAX_GPUS];
 	u8 heat[DRM_HMMGPU_MAX_GPUS];
 	u16 faults;
 	s8 side;
+	bool was_dense;
 	u32 hold;
 	u8 holds;
 	u8 evictions;
 	u8 no_vram;
 	u8 busy;
 };
+
+/* The blocks on each side of a fault's own that its window can reach */
+#define HMMGPU_REACH	8
 
 /**
  * struct hmmgpu_fault_facts - Faults that lie close together
@@ -71,6 +90,8 @@ struct hmmgpu_history {
  * @end: The end of the last.
  * @count: How many pages faulted.
  * @costly: A needless page would cost others their read copies.
+ * @around: The histories of the blocks in reach, by address, with that of the first
+ *	fault in the middle. NULL where a block has none.
  */
 struct hmmgpu_fault_facts {
 	int gpu;
@@ -78,6 +99,7 @@ struct hmmgpu_fault_facts {
 	unsigned long end;
 	unsigned int count;
 	bool costly;
+	struct hmmgpu_history *around[2 * HMMGPU_REACH + 1];
 };
 
 /**

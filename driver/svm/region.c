@@ -146,11 +146,18 @@ void hmmgpu_region_window(struct hmmgpu_space *space, const struct hmmgpu_fault_
 			  unsigned long *end)
 {
 	struct hmmgpu_block *block = hmmgpu_block_find(space, facts->start);
+	struct hmmgpu_fault_facts all = *facts;
 	struct hmmgpu_history none;
 
+	for (int i = 0; i < ARRAY_SIZE(all.around); i++) {
+		unsigned long addr = facts->start - HMMGPU_MAX_WINDOW + i * HMMGPU_BLOCK_SIZE;
+		struct hmmgpu_block *near = hmmgpu_block_find(space, addr);
+
+		all.around[i] = near ? &near->history : NULL;
+	}
 	if (!block)
 		memset(&none, 0, sizeof(none));
-	hmmgpu_policy->window(facts, ahead, block ? hmmgpu_block_history(block) : &none, start,
+	hmmgpu_policy->window(&all, ahead, block ? hmmgpu_block_history(block) : &none, start,
 			      end);
 	*start = min(*start & PAGE_MASK, facts->start);
 	*end = max(*end & PAGE_MASK, facts->end);

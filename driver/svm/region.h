@@ -5,7 +5,7 @@
 #include "block.h"
 
 /* No fault is served with more than this on either side of it. */
-#define HMMGPU_MAX_WINDOW	((unsigned long)SZ_16M)
+#define HMMGPU_MAX_WINDOW	(HMMGPU_REACH * HMMGPU_BLOCK_SIZE)
 
 struct hmmgpu_devmem;
 struct hmmgpu_pagemap;

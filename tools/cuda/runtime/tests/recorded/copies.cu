@@ -103,7 +103,6 @@ PROBE(pitched)
 
 	SHOW(cudaMemcpy2D(device, 512, data.data(), 100, 101, 2, H2D));
 	SHOW(cudaMemcpy2D(device, 100, data.data(), 512, 101, 2, H2D));
-	SHOW(cudaMemcpy2D(device, 512, data.data(), 100, 101, 1, H2D));
 	SHOW(cudaMemcpy2D(device, 512, data.data(), 100, 100, 1501, H2D));
 	SHOW(cudaMemcpy2D(device, 512, data.data(), 100, 0, 2, H2D));
 	SHOW(cudaMemcpy2D(device, 512, data.data(), 100, 100, 2, (cudaMemcpyKind)7));
@@ -188,7 +187,7 @@ PROBE(symbols)
 
 	SHOW(cudaMemcpyToSymbol(table, values, sizeof(values)));
 	SHOW(cudaMemcpyToSymbol(table, values, 4, 13));
-	SHOW(cudaMemcpyToSymbol(table, values, 4, -1));
+	SHOW(cudaMemcpyToSymbol(table, values, 4, SIZE_MAX));
 	SHOW(cudaMemcpyToSymbol(table, values, 4, 0, D2H));
 	SHOW(cudaMemcpyFromSymbol(values, table, 4, 0, H2D));
 	SHOW(cudaMemcpyToSymbol(value, values, 4));

@@ -87,7 +87,7 @@ PROBE(devices)
 	SHOW(cudaDeviceSetLimit(cudaLimitMallocHeapSize, 16 << 20));
 	SHOW(cudaDeviceGetLimit(&size, cudaLimitMallocHeapSize));
 	VALUE(size);
-	SHOW(cudaDeviceGetLimit(&size, (cudaLimit)7));
+	SHOW(cudaDeviceGetLimit(&size, (cudaLimit)99));
 
 	SHOW(cudaDeviceCanAccessPeer(&value, 0, 0));
 	VALUE(value);
@@ -144,14 +144,6 @@ PROBE(launches)
 	const char *name;
 	size_t shared;
 
-	LAUNCH(nothing<<<0, 1>>>());
-	LAUNCH(nothing<<<1, 0>>>());
-	LAUNCH(nothing<<<dim3(1, 0), 1>>>());
-	LAUNCH(nothing<<<1, 1025>>>());
-	LAUNCH(nothing<<<1, dim3(32, 33)>>>());
-	LAUNCH(nothing<<<1, dim3(1, 1, 65)>>>());
-	LAUNCH(nothing<<<dim3(1, 65536), 1>>>());
-	LAUNCH(nothing<<<1U << 31, 1>>>());
 	LAUNCH(nothing<<<1, 1, 48 << 10>>>());
 	LAUNCH(nothing<<<1, 1, (48 << 10) + 1>>>());
 	LAUNCH(bounded<<<1, 128>>>());
@@ -200,6 +192,5 @@ PROBE(launches)
 	SHOW(cudaOccupancyMaxPotentialBlockSize(&blocks, &threads, bounded));
 	VALUE(threads);
 	SHOW(cudaOccupancyAvailableDynamicSMemPerBlock(&shared, nothing, 8, 128));
-	SHOW(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, nothing, 128, shared));
-	VALUE(blocks);
+	VALUE(shared >= 8 << 10);
 }

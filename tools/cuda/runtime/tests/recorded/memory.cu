@@ -35,7 +35,7 @@ PROBE(allocators)
 	SHOW(cudaMalloc(&ptr, 0));
 	VALUE(ptr == NULL);
 	SHOW(cudaMalloc(&ptr, 1UL << 50));
-	SHOW(cudaMalloc(&ptr, -1));
+	SHOW(cudaMalloc(&ptr, SIZE_MAX));
 	ptr = plain;
 	SHOW(cudaMallocHost(&ptr, 0));
 	VALUE(ptr == NULL);
@@ -156,7 +156,7 @@ PROBE(pools)
 	store<<<1, 1, 0, stream>>>(second, 2);
 	gate.open();
 	VALUE(fetch(second));
-	SHOW(cudaFree(second));
+	SHOW(cudaFreeAsync(second, stream));
 	SHOW(cudaStreamSynchronize(stream));
 	VALUE(figure(standard, cudaMemPoolAttrUsedMemCurrent));
 	VALUE(figure(standard, cudaMemPoolAttrUsedMemHigh));
@@ -190,6 +190,6 @@ PROBE(pools)
 	VALUE(current == standard);
 	store<<<1, 1, 0, stream>>>(first, 3);
 	VALUE(fetch(first));
-	SHOW(cudaFreeAsync(first, stream));
+	SHOW(cudaFree(first));
 	SHOW(cudaDeviceSynchronize());
 }

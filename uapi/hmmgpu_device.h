@@ -16,7 +16,7 @@
 
 #define HMMGPU_DEV_MAGIC		0x55504d48	/* "HMPU" */
 #define HMMGPU_DEV_VERSION_MAJOR	1
-#define HMMGPU_DEV_VERSION_MINOR	0
+#define HMMGPU_DEV_VERSION_MINOR	1
 
 /* Behind QEMU's ivshmem-doorbell, only the magic number tells the device apart. */
 #define HMMGPU_PCI_IVSHMEM_VENDOR	0x1af4
@@ -60,6 +60,8 @@
 #define HMMGPU_DEV_CAP_HOST_ATOMICS	(1U << 1)
 #define HMMGPU_DEV_CAP_ACCESS_REPORTS	(1U << 2)
 #define HMMGPU_DEV_CAP_PEER_LINK	(1U << 3)
+/* Since version 1.1 */
+#define HMMGPU_DEV_CAP_LAUNCH_2		(1U << 4)
 
 /**
  * DOC: Page tables

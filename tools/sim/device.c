@@ -198,8 +198,9 @@ void device_reset(struct device *device)
 	clear_registers(regs->last_use, config->vram_size / CHUNK_BYTES * sizeof(*regs->last_use));
 	regs->magic = HMMGPU_DEV_MAGIC;
 	regs->version_major = HMMGPU_DEV_VERSION_MAJOR;
-	regs->version_minor = HMMGPU_DEV_VERSION_MINOR;
+	regs->version_minor = config->interface_1_0 ? 0 : HMMGPU_DEV_VERSION_MINOR;
 	regs->caps = HMMGPU_DEV_CAP_LAUNCH | HMMGPU_DEV_CAP_ACCESS_REPORTS |
+		     (config->interface_1_0 ? 0 : HMMGPU_DEV_CAP_LAUNCH_2) |
 		     (config->host_atomics ? HMMGPU_DEV_CAP_HOST_ATOMICS : 0) |
 		     (config->link ? HMMGPU_DEV_CAP_PEER_LINK : 0);
 	regs->link = config->link ? config->link->name : 0;

@@ -32,6 +32,7 @@ struct link {
 struct device_config {
 	uint64_t vram_size;
 	bool host_atomics;
+	bool interface_1_0;
 	/* NULL without a peer link */
 	struct link *link;
 	unsigned int link_id;

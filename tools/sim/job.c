@@ -14,7 +14,7 @@
  * may be waiting for blocks that have not begun, so its limit doubles, up to the third.
  * That comes sooner if they are seen to poll, which not every way of waiting is.
  */
-#define JOB_WARPS_ASSURED	128
+#define JOB_WARPS_ASSURED	HMMGPU_RESIDENT_WARPS
 #define JOB_WARPS_USUAL		512
 #define JOB_WARPS_MAX		4096
 #define DEVICE_WARPS		8192

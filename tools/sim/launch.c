@@ -139,6 +139,9 @@ enum hmmgpu_dev_status launch_prepare(struct job *job, const struct hmmgpu_dev_j
 	job->program = launch;
 	if (!core_launch_init(launch, descriptor, command->size))
 		return HMMGPU_DEV_BAD_LAUNCH;
+	if (job->context->device->config.interface_1_0 &&
+	    launch->desc.version != HMMGPU_LAUNCH_VERSION_1)
+		return HMMGPU_DEV_BAD_LAUNCH;
 
 	job->ops = &launch_ops;
 	job->task_total = launch->blocks;

@@ -151,6 +151,7 @@ static void create_devices(void)
 	struct device_config config = {
 		.vram_size = options.vram_size,
 		.host_atomics = options.host_atomics,
+		.interface_1_0 = options.interface_1_0,
 		.link = options.peer_link ? &peer_link : NULL,
 	};
 

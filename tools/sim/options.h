@@ -22,6 +22,7 @@ struct options {
 	uint64_t vram_size;
 	bool host_atomics;
 	bool peer_link;
+	bool interface_1_0;
 	unsigned int threads;
 	/* NULL or -1 if not given */
 	const char *control;

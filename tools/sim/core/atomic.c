@@ -4,6 +4,7 @@
  * so they agree with the guest's CPUs and with other GPUs.
  */
 #include "address.h"
+#include "fp_format.h"
 
 static INLINE uint64_t load_word(const void *host, bool wide)
 {
@@ -19,12 +20,23 @@ static INLINE bool compare_and_swap(void *host, bool wide, uint64_t old, uint64_
 	return __sync_bool_compare_and_swap((uint32_t *)host, old, new);
 }
 
+/* It rounds to nearest, as the host does between instructions, and leaves fflags alone. */
+static INLINE uint64_t add_floats(uint64_t a, uint64_t b, bool wide)
+{
+	uint64_t sum = wide ? from_double(as_double(a) + as_double(b)) :
+			      from_float(as_float(box(a)) + as_float(box(b)));
+
+	return is_nan(fp_align(sum, wide), wide) ? fp_unalign(aligned_nan(wide), wide) : sum;
+}
+
 /* Sign-extended words compare as the words themselves do, signed or not. */
-static INLINE uint64_t combine(enum amo amo, uint64_t old, uint64_t operand)
+static INLINE uint64_t combine(enum amo amo, bool wide, uint64_t old, uint64_t operand)
 {
 	switch (amo) {
 	case AMO_ADD:
 		return old + operand;
+	case AMO_FADD:
+		return add_floats(old, operand, wide);
 	case AMO_XOR:
 		return old ^ operand;
 	case AMO_OR:
@@ -53,9 +65,9 @@ static INLINE uint64_t read_modify_write(void *host, bool on_chip, enum amo amo,
 	if (on_chip) {
 		old = load_word(host, wide);
 		if (wide)
-			*(uint64_t *)host = combine(amo, old, operand);
+			*(uint64_t *)host = combine(amo, wide, old, operand);
 		else
-			__atomic_store_n((uint32_t *)host, combine(amo, old, operand),
+			__atomic_store_n((uint32_t *)host, combine(amo, wide, old, operand),
 					 __ATOMIC_RELAXED);
 		return old;
 	}
@@ -64,7 +76,7 @@ static INLINE uint64_t read_modify_write(void *host, bool on_chip, enum amo amo,
 			      extend_word(__sync_fetch_and_add((uint32_t *)host, operand));
 	do {
 		old = load_word(host, wide);
-	} while (!compare_and_swap(host, wide, old, combine(amo, old, operand)));
+	} while (!compare_and_swap(host, wide, old, combine(amo, wide, old, operand)));
 	return old;
 }
 
@@ -133,6 +145,8 @@ static INLINE void atomic_lanes(struct core *core, const struct insn *insn, enum
 			rd[i] = !store_conditional(warp, i, address, host, wide, operand);
 		else
 			rd[i] = read_modify_write(host, is_on_chip(address), amo, wide, operand);
+		if (amo == AMO_FADD && !wide)
+			rd[i] = box(rd[i]);
 	}
 }
 

@@ -2,7 +2,6 @@
 /* Launch descriptors, and the life of a thread block: start, turns, barriers and faults. */
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
 #include "address.h"
 
@@ -31,6 +30,15 @@ static bool count_threads(struct core_launch *launch)
 	       !__builtin_mul_overflow(launch->blocks, launch->block_threads, &threads);
 }
 
+static bool suits_version(const struct hmmgpu_launch_desc *desc)
+{
+	if (desc->version == HMMGPU_LAUNCH_VERSION_1)
+		return !desc->dynamic_size && desc->stack_size <= HMMGPU_MAX_STACK_SIZE;
+	return desc->version == HMMGPU_LAUNCH_VERSION_2 &&
+	       desc->dynamic_size <= desc->shared_size &&
+	       desc->stack_size <= HMMGPU_MAX_STACK_SIZE_2;
+}
+
 bool core_launch_init(struct core_launch *launch, const void *descriptor, size_t size)
 {
 	struct hmmgpu_launch_desc *desc = &launch->desc;
@@ -38,11 +46,9 @@ bool core_launch_init(struct core_launch *launch, const void *descriptor, size_t
 	if (size < sizeof(*desc))
 		return false;
 	memcpy(desc, descriptor, sizeof(*desc));
-	if (desc->version != HMMGPU_LAUNCH_VERSION || desc->reserved || desc->dynamic_size ||
-	    desc->entry % 2 ||
+	if (!suits_version(desc) || desc->reserved || desc->entry % 2 ||
 	    desc->args_size > HMMGPU_MAX_ARGS_SIZE || desc->args_size != size - sizeof(*desc) ||
-	    desc->shared_size > HMMGPU_MAX_SHARED_SIZE ||
-	    desc->stack_size > HMMGPU_MAX_STACK_SIZE || desc->stack_size % HMMGPU_STACK_ALIGN)
+	    desc->shared_size > HMMGPU_MAX_SHARED_SIZE || desc->stack_size % HMMGPU_STACK_ALIGN)
 		return false;
 
 	memcpy(launch->args, (const uint8_t *)descriptor + sizeof(*desc), desc->args_size);
@@ -119,12 +125,10 @@ static VECTORISED void warp_start(struct warp *warp, const struct core_launch *l
 		set_register(warp, REG_GP, launch->desc.global_pointer);
 
 	warp->first_thread = first_thread;
-	paths_clear(&warp->at_barrier);
+	warp->live = threads < LANES ? lane_bit(threads) - 1 : ALL_LANES;
+	warp->wait_count = 0;
 	paths_clear(&warp->runnable);
-	paths_add(&warp->runnable, (struct path){
-		.pc = launch->desc.entry,
-		.lanes = threads < LANES ? lane_bit(threads) - 1 : ALL_LANES,
-	});
+	paths_add(&warp->runnable, (struct path){ .pc = launch->desc.entry, .lanes = warp->live });
 	warp->served = 0;
 	memset(warp->flags, 0, sizeof(warp->flags));
 	warp->has_frm = 0;
@@ -159,7 +163,9 @@ bool core_block_start(struct core_block *block, const struct core_launch *launch
 	block->runnable = 0;
 	block->replayed = 0;
 	block->parked = 0;
-	block->at_barrier = 0;
+	for_each_lane(number, block->barriers_in_use)
+		block->barriers[number] = (struct barrier){};
+	block->barriers_in_use = 0;
 	block->cursor = MAX_WARPS - 1;
 	block->error = (struct drm_hmmgpu_error){ .reason = DRM_HMMGPU_FAIL_NO_MEMORY };
 
@@ -173,25 +179,9 @@ bool core_block_start(struct core_block *block, const struct core_launch *launch
 		warp_start(block->warps[i], launch, i * LANES);
 		block->runnable |= 1U << i;
 	}
+	block->live = block->runnable;
 	block->error.reason = DRM_HMMGPU_FAIL_NONE;
 	return true;
-}
-
-/* A block has no more warps than a warp has lanes. */
-#define for_each_warp(i, mask) for_each_lane(i, mask)
-
-static void release_barrier(struct core_block *block)
-{
-	for_each_warp(i, block->at_barrier) {
-		struct warp *warp = block->warps[i];
-
-		for (unsigned int n = 0; n < warp->at_barrier.count; n++)
-			paths_add(&warp->runnable, warp->at_barrier.path[n]);
-		paths_clear(&warp->at_barrier);
-		warp->served = 0;
-	}
-	block->runnable = block->at_barrier;
-	block->at_barrier = 0;
 }
 
 /* Replayed warps come first, and the others take turns. */
@@ -224,20 +214,9 @@ static enum turn_end run_turn(struct core *core, unsigned int index)
 		block->parked |= bit;
 	else if (warp->runnable.count)
 		block->runnable |= bit;
-	else if (warp->at_barrier.count)
-		block->at_barrier |= bit;
-
-	if (!(block->runnable | block->replayed | block->parked))
-		release_barrier(block);
+	else
+		core_warp_stopped(block, index);
 	return end;
-}
-
-static uint64_t now_ns(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return now.tv_sec * 1000000000ULL + now.tv_nsec;
 }
 
 static enum core_outcome run_quantum(struct core *core, uint64_t quantum_ns)
@@ -258,7 +237,7 @@ static enum core_outcome run_quantum(struct core *core, uint64_t quantum_ns)
 				return CORE_SPINNING;
 			/* A short block ends without ever reading the clock. */
 			if (unclocked >= WORK_TURN) {
-				uint64_t now = now_ns();
+				uint64_t now = core_now_ns();
 
 				start = start ?: now;
 				if (now - start >= quantum_ns)

@@ -25,6 +25,8 @@
 #define CORE_PAGE_SIZE		4096U
 #define CORE_SECTOR_SIZE	32U
 #define CORE_QUANTUM_NS		100000U
+/* What programs are told. With 64 warps each, they hold HMMGPU_RESIDENT_WARPS. */
+#define CORE_MULTIPROCESSORS	2U
 
 /* The permission for an enum drm_hmmgpu_access */
 #define CORE_MAY(access)	(1U << (access))
@@ -37,11 +39,11 @@ struct core_launch {
 	struct hmmgpu_launch_desc desc;
 	uint64_t blocks;
 	uint32_t block_threads;
-	uint8_t args[HMMGPU_MAX_ARGS_SIZE] __attribute__((aligned(8)));
+	uint8_t args[HMMGPU_MAX_ARGS_SIZE] __attribute__((aligned(16)));
 };
 
 struct core_page {
-	/* The first byte of the 4 KiB page, at least 8-byte aligned */
+	/* The first byte of the 4 KiB page, at least 16-byte aligned */
 	void *host;
 	/*
 	 * CORE_MAY() of the access asked for, and of any other that needs no further

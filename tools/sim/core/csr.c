@@ -114,6 +114,27 @@ VECTORISED bool core_csr(struct core *core, const struct insn *insn)
 		value = thread;
 		varies = UINT64_MAX;
 		break;
+	case HMMGPU_CSR_SHARED_SIZE:
+		value = launch->desc.shared_size;
+		break;
+	case HMMGPU_CSR_DYNAMIC_SIZE:
+		value = launch->desc.dynamic_size;
+		break;
+	case HMMGPU_CSR_DYNAMIC_BASE:
+		value = HMMGPU_SHARED_BASE + launch->desc.shared_size - launch->desc.dynamic_size;
+		break;
+	case HMMGPU_CSR_SM_ID:
+		value = core->block->index % CORE_MULTIPROCESSORS;
+		break;
+	case HMMGPU_CSR_SM_COUNT:
+		value = CORE_MULTIPROCESSORS;
+		break;
+	case HMMGPU_CSR_ACTIVE_MASK:
+		value = core->lanes;
+		break;
+	case HMMGPU_CSR_CLOCK:
+		value = core_now_ns();
+		break;
 	default:
 		return false;
 	}

@@ -192,6 +192,41 @@ static enum op decode_fp_major(struct insn *insn, uint32_t raw)
 		     rounding_is_legal(insn));
 }
 
+static enum op decode_custom(struct insn *insn, uint32_t raw)
+{
+	unsigned int funct7 = bits(raw, 31, 25), funct2 = bits(raw, 26, 25);
+
+	insn->rs3 = bits(raw, 31, 27);
+	switch (insn->kind) {
+	case HMMGPU_FUNCT3_BARRIER:
+		insn->kind = funct2;
+		return funct2 <= HMMGPU_BARRIER_ARRIVE ? OP_BARRIER : OP_ILLEGAL;
+	case HMMGPU_FUNCT3_WARP:
+		insn->kind = funct7;
+		insn->rs3 = insn->rs2;
+		return funct7 <= HMMGPU_WARP_XOR ? OP_WARP : OP_ILLEGAL;
+	case HMMGPU_FUNCT3_SHUFFLE:
+		insn->kind = WARP_SHUFFLE;
+		return funct2 ? OP_ILLEGAL : OP_WARP;
+	case HMMGPU_FUNCT3_ATOMIC_FADD:
+		insn->kind = AMO_FADD;
+		insn->wide = funct7;
+		insn->rd += REG_F0;
+		insn->rs2 += REG_F0;
+		return funct7 <= 1 ? OP_AMO : OP_ILLEGAL;
+	case HMMGPU_FUNCT3_LOAD_PAIR:
+		insn->rs3 = insn->rs2 ?: REG_SINK;
+		return funct7 ? OP_ILLEGAL : OP_PAIR;
+	case HMMGPU_FUNCT3_STORE_PAIR:
+		return funct2 || insn->rd ? OP_ILLEGAL : OP_PAIR;
+	default:
+		/* Its fields are all zero, which makes it a wait at barrier 0 for the whole block. */
+		if (raw == HMMGPU_INSN_BARRIER)
+			return OP_BARRIER;
+		return raw == HMMGPU_INSN_EXIT ? OP_EXIT : OP_ILLEGAL;
+	}
+}
+
 static enum op decode_major(struct insn *insn, uint32_t raw)
 {
 	unsigned int major = bits(raw, 6, 0);
@@ -238,9 +273,7 @@ static enum op decode_major(struct insn *insn, uint32_t raw)
 		insn->imm = (int32_t)bits(raw, 31, 20);
 		return insn->kind % 4 ? OP_CSR : OP_ILLEGAL;
 	case MAJOR_CUSTOM_0:
-		if (raw == HMMGPU_INSN_BARRIER)
-			return OP_BARRIER;
-		return raw == HMMGPU_INSN_EXIT ? OP_EXIT : OP_ILLEGAL;
+		return decode_custom(insn, raw);
 	default:
 		return OP_ILLEGAL;
 	}

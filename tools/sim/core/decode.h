@@ -64,8 +64,16 @@ enum op {
 	OP_CSR,
 	/* Only OP_FENCE_FULL orders earlier stores before later loads. */
 	OP_FENCE, OP_FENCE_FULL,
-	OP_PAUSE, OP_BARRIER, OP_EXIT, OP_TRAP,
+	OP_PAUSE, OP_EXIT, OP_TRAP,
+	/* &insn.kind is HMMGPU_BARRIER_*. */
+	OP_BARRIER,
+	/* &insn.kind is HMMGPU_WARP_* or WARP_SHUFFLE, and &insn.rs3 holds the mask. */
+	OP_WARP,
+	/* &insn.kind is funct3, and &insn.rs3 is the high half, whether loaded or stored. */
+	OP_PAIR,
 };
+
+#define WARP_SHUFFLE	0xff
 
 /* A load's or store's funct3, and one more for the NaN-boxing of FLW */
 enum transfer {
@@ -73,9 +81,9 @@ enum transfer {
 	TRANSFER_BU, TRANSFER_HU, TRANSFER_WU, TRANSFER_BOXED,
 };
 
-/* funct5 */
+/* funct5, and one more that is no funct5 of the A extension */
 enum amo {
-	AMO_ADD, AMO_SWAP, AMO_LR, AMO_SC, AMO_XOR,
+	AMO_ADD, AMO_SWAP, AMO_LR, AMO_SC, AMO_XOR, AMO_FADD,
 	AMO_OR = 8, AMO_AND = 12, AMO_MIN = 16, AMO_MAX = 20, AMO_MINU = 24, AMO_MAXU = 28,
 };
 

@@ -3,6 +3,8 @@
 #define SIM_CORE_STATE_H
 
 /* The state of warps, blocks and cores, and what the core's files ask of each other. */
+#include <time.h>
+
 #include "core.h"
 #include "decode.h"
 #include "paths.h"
@@ -57,6 +59,14 @@ struct warp_stack {
 	uint32_t capacity;
 };
 
+/* Lanes that wait at one instruction, for the same thing */
+struct wait {
+	struct path path;
+	struct insn insn;
+	/* A warp operation's mask, or a barrier's number and count */
+	uint32_t key;
+};
+
 struct warp {
 	uint64_t reg[REG_COUNT][LANES] LANE_ALIGNED;
 	/* A bit for each of the 64 registers that may have changed since the start */
@@ -64,9 +74,11 @@ struct warp {
 	/* The first lane's number in the block */
 	unsigned int first_thread;
 
-	/* A live lane is in one of these, unless it is running. */
+	/* The lanes that have not ended. Each is runnable or waits, unless it is running. */
+	uint32_t live;
 	struct paths runnable;
-	struct paths at_barrier;
+	unsigned int wait_count;
+	struct wait waits[LANES];
 	/* Lanes that have had their share, and give way to the rest */
 	uint32_t served;
 
@@ -86,15 +98,31 @@ struct warp {
 	struct warp_fault fault;
 };
 
+/* What has happened at a barrier since it last opened. All zeros is nothing. */
+struct barrier {
+	/* Sets of warps */
+	uint32_t arrived;
+	uint32_t waiting;
+	/* In warps; @expected is 0 for all that are live. */
+	unsigned int arrivals;
+	unsigned int expected;
+	unsigned int predicates;
+};
+
+/* A block has no more warps than a warp has lanes. */
+#define for_each_warp(i, mask) for_each_lane(i, mask)
+
 struct core_block {
 	const struct core_launch *launch;
 	uint64_t index;
 	struct warp *warps[MAX_WARPS];
-	/* A live warp has its bit in one of these. */
+	uint32_t live;
+	/* A live warp has its bit in one of these, unless it waits at a barrier. */
 	uint32_t runnable;
 	uint32_t replayed;
 	uint32_t parked;
-	uint32_t at_barrier;
+	uint32_t barriers_in_use;
+	struct barrier barriers[HMMGPU_BARRIERS];
 	/* The warp that ran last */
 	unsigned int cursor;
 	uint8_t *shared;
@@ -171,6 +199,14 @@ static inline bool core_has_failed(const struct core *core)
 	return core->block->error.reason != DRM_HMMGPU_FAIL_NONE;
 }
 
+static inline uint64_t core_now_ns(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return now.tv_sec * 1000000000ULL + now.tv_nsec;
+}
+
 static inline enum rounding lane_rounding(const struct warp *warp, const struct insn *insn,
 					  unsigned int lane)
 {
@@ -189,10 +225,23 @@ enum turn_end core_run_warp(struct core *core);
 bool core_load(struct core *core, const struct insn *insn);
 bool core_store(struct core *core, const struct insn *insn);
 bool core_atomic(struct core *core, const struct insn *insn);
+bool core_pair(struct core *core, const struct insn *insn);
 
 /* Likewise, but false means an illegal instruction. */
 bool core_fp_rounded(struct core *core, const struct insn *insn);
 bool core_fp_exact(struct core *core, const struct insn *insn);
 bool core_csr(struct core *core, const struct insn *insn);
+
+/*
+ * True if all of @path has completed the operation. Otherwise its lanes have been
+ * handed on, to the waiting or the runnable ones.
+ */
+bool core_warp_operation(struct core *core, const struct insn *insn, struct path path);
+/* Hand @path to the waiting lanes. False means an illegal instruction. */
+bool core_wait_at_barrier(struct warp *warp, const struct insn *insn, struct path path);
+/* Complete the warp operations that no longer lack a lane. */
+void core_settle_warp(struct warp *warp);
+/* Call this when all lanes of a warp wait or have ended. It fails a block that is deadlocked. */
+void core_warp_stopped(struct core_block *block, unsigned int index);
 
 #endif /* SIM_CORE_STATE_H */

@@ -246,16 +246,27 @@ static INLINE enum step accessed(struct turn *turn, const struct insn *insn, boo
 	return STEP_STUCK;
 }
 
-static INLINE enum step wait_at_barrier(struct turn *turn)
+static INLINE enum step wait_at_barrier(struct turn *turn, const struct insn *insn)
 {
-	turn->path.pc += 4;
-	paths_add(&turn->warp->at_barrier, turn->path);
+	if (unlikely(!core_wait_at_barrier(turn->warp, insn, turn->path)))
+		return fail(turn, DRM_HMMGPU_FAIL_ILLEGAL_INSTRUCTION);
+	note_parting(turn);
+	return STEP_LEFT;
+}
+
+static INLINE enum step operate_on_warp(struct turn *turn, const struct insn *insn)
+{
+	if (likely(core_warp_operation(turn->core, insn, turn->path)))
+		return STEP_NEXT;
 	note_parting(turn);
 	return STEP_LEFT;
 }
 
 static INLINE enum step end_threads(struct turn *turn)
 {
+	turn->warp->live &= ~turn->path.lanes;
+	if (turn->warp->wait_count)
+		core_settle_warp(turn->warp);
 	note_parting(turn);
 	return STEP_LEFT;
 }
@@ -318,6 +329,8 @@ static INLINE enum step execute(struct turn *turn, const struct insn *insn, bool
 	case OP_LOAD:	return accessed(turn, insn, core_load(core, insn));
 	case OP_STORE:	return accessed(turn, insn, core_store(core, insn));
 	case OP_AMO:	return accessed(turn, insn, core_atomic(core, insn));
+	case OP_PAIR:	return accessed(turn, insn, core_pair(core, insn));
+	case OP_WARP:	return operate_on_warp(turn, insn);
 	case OP_CSR:	return legal_if(turn, core_csr(core, insn));
 	case OP_PAUSE:	return give_way(turn, turn->path.pc + 4);
 	case OP_EXIT:	return end_threads(turn);
@@ -325,7 +338,7 @@ static INLINE enum step execute(struct turn *turn, const struct insn *insn, bool
 	case OP_ILLEGAL:
 		return fail(turn, DRM_HMMGPU_FAIL_ILLEGAL_INSTRUCTION);
 	case OP_BARRIER:
-		return wait_at_barrier(turn);
+		return wait_at_barrier(turn, insn);
 	case OP_FP_ROUNDED:
 		return legal_if(turn, core_fp_rounded(core, insn));
 	case OP_FP_EXACT:

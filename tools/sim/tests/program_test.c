@@ -101,8 +101,20 @@ TEST(it_serves_four_gpus_and_exits_with_the_last_client)
 TEST(options_take_capabilities_away)
 {
 	assert_true(start_simulator(ONE_GPU "--no-host-atomics --no-peer-link --threads 1"));
-	assert_int_equal(attach("a").regs->caps,
-			 HMMGPU_DEV_CAP_LAUNCH | HMMGPU_DEV_CAP_ACCESS_REPORTS);
+	assert_int_equal(attach("a").regs->caps, HMMGPU_DEV_CAP_LAUNCH | HMMGPU_DEV_CAP_LAUNCH_2 |
+						 HMMGPU_DEV_CAP_ACCESS_REPORTS);
+}
+
+TEST(it_can_claim_the_first_version_of_the_interface)
+{
+	struct guest guest;
+
+	assert_true(start_simulator(ONE_GPU "--interface-1.0"));
+	guest = attach("a");
+	assert_int_equal(guest.regs->version_major, 1);
+	assert_int_equal(guest.regs->version_minor, 0);
+	assert_int_equal(guest.regs->caps & (HMMGPU_DEV_CAP_LAUNCH | HMMGPU_DEV_CAP_LAUNCH_2),
+			 HMMGPU_DEV_CAP_LAUNCH);
 }
 
 TEST(with_a_lifeline_each_client_gets_a_fresh_gpu)

@@ -138,8 +138,8 @@ static void the_same_encodings_are_legal(void **state __attribute__((unused)))
 		uint32_t major = i % 32 << 2 | 3, rs2 = i >> 15;
 		uint32_t noise = next_random(&random) & (rs2 == 5 ? 0x01ff8f80 : 0x000f8f80);
 
-		/* Longer instructions would take the next word too. */
-		if (major % 32 != 31)
+		/* Longer instructions would take the next word too, and custom-0 is our own. */
+		if (major % 32 != 31 && major != MAJOR_CUSTOM_0)
 			words[count++] = major | bits(i, 7, 5) << 12 | bits(i, 14, 8) << 25 |
 					 rs2 % 5 << 20 | noise;
 	}
@@ -157,11 +157,35 @@ static void the_same_encodings_are_legal(void **state __attribute__((unused)))
 	fclose(listing);
 }
 
+static void custom_instructions_are_as_specified(void **state __attribute__((unused)))
+{
+	/* For each funct3, the bits of funct7 that are no register, and their highest value */
+	static const struct {
+		uint32_t mask, most;
+	} functions[8] = {
+		[2] = { 3, 1 }, { 127, 9 }, { 3, 0 }, { 127, 1 }, { 127, 0 }, { 3, 0 },
+	};
+
+	for (uint32_t i = 0; i < 8 * 128 * 8; i++) {
+		uint32_t funct3 = i % 8, funct7 = i / 8 % 128, registers = i / 1024;
+		uint32_t rd = registers & 1, rs1 = registers & 2, rs2 = registers & 4;
+		uint32_t raw = MAJOR_CUSTOM_0 | rd << 7 | funct3 << 12 | rs1 << 15 | rs2 << 20 |
+			       funct7 << 25;
+		bool legal = (funct7 & functions[funct3].mask) <= functions[funct3].most;
+
+		if (funct3 < 2)
+			legal = !funct7 && !registers;
+		if (is_legal(raw) != (legal && !(funct3 == 7 && rd)))
+			fail_msg("%08x", raw);
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(compressed_instructions_expand),
 		cmocka_unit_test(the_same_encodings_are_legal),
+		cmocka_unit_test(custom_instructions_are_as_specified),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -59,6 +59,8 @@ static struct hmmgpu_launch_desc tame(struct hmmgpu_launch_desc wild, uint64_t e
 	desc.block[1] = wild.block[1] % 2 + 1;
 	desc.global_pointer = wild.global_pointer;
 	desc.shared_size = wild.shared_size % (HMMGPU_MAX_SHARED_SIZE / 8);
+	desc.version = HMMGPU_LAUNCH_VERSION_2;
+	desc.dynamic_size = wild.dynamic_size % (desc.shared_size + 1);
 	desc.stack_size = wild.stack_size % HMMGPU_MAX_STACK_SIZE & -HMMGPU_STACK_ALIGN;
 	return desc;
 }

@@ -35,7 +35,8 @@ static void descriptors_are_checked(void **state)
 #define LIMIT(member, most, step) \
 	assert_true(ACCEPTS(desc.member = (most)) && !ACCEPTS(desc.member = (most) + (step)))
 
-	LIMIT(version, HMMGPU_LAUNCH_VERSION, 1);
+	LIMIT(version, HMMGPU_LAUNCH_VERSION_1, -1);
+	LIMIT(version, HMMGPU_LAUNCH_VERSION_2, 1);
 	LIMIT(reserved, 0, 1);
 	LIMIT(entry, CODE, 1);
 	LIMIT(args_size, HMMGPU_MAX_ARGS_SIZE, 1);
@@ -56,6 +57,13 @@ static void descriptors_are_checked(void **state)
 	LIMIT(block[0], 2, 1);
 
 	good = rig_describe(CODE, 1, 1);
+	good.shared_size = 100;
+	LIMIT(dynamic_size, 0, 1);
+	good.version = HMMGPU_LAUNCH_VERSION_2;
+	LIMIT(dynamic_size, 100, 1);
+	LIMIT(stack_size, HMMGPU_MAX_STACK_SIZE_2, HMMGPU_STACK_ALIGN);
+	LIMIT(reserved, 0, 1);
+
 	assert_true(ACCEPTS(desc.args_size = 8));
 	for (size_t size = 0; size < sizeof(bytes); size++)
 		assert_int_equal(core_launch_init(&rig->launch, bytes, size),

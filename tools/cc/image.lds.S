@@ -5,6 +5,7 @@
 #include "image_format.h"
 
 ENTRY(hmmgpu_image_start)
+EXTERN(hmmgpu_thread_start)
 
 PHDRS {
 	constants PT_LOAD FLAGS(5);
@@ -27,16 +28,31 @@ SECTIONS {
 	.init_array : { *(.init_array* .preinit_array* .fini_array* .ctors* .dtors*) } :constants
 
 	. = ALIGN(4096);
-	.tdata : { *(.tdata .tdata.*) } :variables :shared
+	/* The libraries' thread-local variables, of which each thread gets a copy */
+	.tdata : {
+		hmmgpu_private_start = .;
+		*(.tdata.hmmgpu_private)
+		*libc.a:(.tdata .tdata.* .tbss .tbss.*)
+		*libm.a:(.tdata .tdata.* .tbss .tbss.*)
+		*(.tbss.hmmgpu_private)
+		. = ALIGN(HMMGPU_STACK_ALIGN);
+		hmmgpu_private_end = .;
+		*(.tdata .tdata.*)
+	} :variables :shared
 	.tbss : { *(.tbss .tbss.* .tcommon) } :variables :shared
 	.data : { *(.data .data.* .sdata .sdata.* .got .got.*) } :variables
-	.bss : { *(.sbss .sbss.* .bss .bss.* COMMON) } :variables
+	.bss : {
+		*(.sbss .sbss.* EXCLUDE_FILE(*runtime.a:*) .bss EXCLUDE_FILE(*runtime.a:*) .bss.*)
+		/* The logs are large, and come last. */
+		*(COMMON) *(.bss) *(.bss.*)
+	} :variables
 
 	.hmmgpu.version 0 (INFO) : { LONG(HMMGPU_IMAGE_VERSION) }
 	/DISCARD/ : { *(.eh_frame .note .note.*) }
 }
 
 ASSERT(SIZEOF(.init_array) == 0, "GPU code cannot have global constructors or destructors")
-ASSERT(SIZEOF(.tdata) == 0, "HMMGPU_SHARED variables start as zero, and cannot be initialised")
-ASSERT(SIZEOF(.tbss) <= HMMGPU_MAX_SHARED_SIZE,
+ASSERT(SIZEOF(.tdata) == hmmgpu_private_end - hmmgpu_private_start,
+       "HMMGPU_SHARED and thread-local variables start as zero, and cannot be initialised")
+ASSERT(SIZEOF(.tdata) + SIZEOF(.tbss) <= HMMGPU_MAX_SHARED_SIZE,
        "the HMMGPU_SHARED variables of one module are limited to 96 KiB in all")

@@ -9,8 +9,13 @@
 
 #include "image.h"
 
-/* The reach of the code model */
-#define MAX_IMAGE_SIZE (2UL << 30)
+/* The reach of the code model, and the logs that can extend beyond it */
+#define MAX_IMAGE_SIZE	((2UL << 30) + 2 * HMMGPU_LOG_SIZE)
+
+/* The second source register of an instruction, and the number of gp */
+#define RS2_SHIFT	20
+#define RS2_MASK	(31U << RS2_SHIFT)
+#define REGISTER_GP	3
 
 static bool fits(uint64_t start, uint64_t size, uint64_t limit)
 {
@@ -64,9 +69,11 @@ static int read_segments(struct hg_image *image)
 		if (segment.p_type == PT_LOAD && segment.p_memsz && add_segment(image, &segment))
 			return -ENOEXEC;
 		if (segment.p_type == PT_TLS) {
-			if (segment.p_filesz || segment.p_memsz > HMMGPU_MAX_SHARED_SIZE)
+			if ((segment.p_filesz && !image->private_section) ||
+			    segment.p_memsz > HMMGPU_MAX_SHARED_SIZE)
 				return -ENOEXEC;
-			image->shared_size = segment.p_memsz;
+			if (segment.p_memsz > segment.p_filesz)
+				image->shared_size = segment.p_memsz;
 		}
 	}
 	return image->size ? 0 : -ENOEXEC;
@@ -80,15 +87,14 @@ static Elf_Data *read_table(Elf_Scn *section, const GElf_Shdr *header)
 	return elf_getdata(section, NULL);
 }
 
-static int check_version(Elf_Scn *section)
+static int read_version(struct hg_image *image, Elf_Scn *section)
 {
 	Elf_Data *data = elf_rawdata(section, NULL);
-	uint32_t version;
 
-	if (!data || !data->d_buf || data->d_size < sizeof(version))
+	if (!data || !data->d_buf || data->d_size < sizeof(image->version))
 		return -ENOEXEC;
-	memcpy(&version, data->d_buf, sizeof(version));
-	return version == HMMGPU_IMAGE_VERSION ? 0 : -EPROTO;
+	memcpy(&image->version, data->d_buf, sizeof(image->version));
+	return image->version >= 1 && image->version <= HMMGPU_IMAGE_VERSION ? 0 : -EPROTO;
 }
 
 static int read_sections(struct hg_image *image)
@@ -116,7 +122,12 @@ static int read_sections(struct hg_image *image)
 		} else if (!strcmp(name, ".hmmgpu.kernels")) {
 			image->kernel_section = elf_ndxscn(section);
 		} else if (!strcmp(name, ".hmmgpu.version")) {
-			version_err = check_version(section);
+			version_err = read_version(image, section);
+		} else if (!strcmp(name, ".hmmgpu.info")) {
+			image->info_address = header.sh_addr;
+			image->info_count = header.sh_size / sizeof(struct hmmgpu_kernel_info);
+		} else if (!strcmp(name, ".tdata") && header.sh_size) {
+			image->private_section = elf_ndxscn(section);
 		}
 	}
 	if (version_err)
@@ -156,6 +167,18 @@ void hg_image_close(struct hg_image *image)
 	image->elf = NULL;
 }
 
+static int make_private(const struct hg_image *image, char *base, uint64_t offset)
+{
+	uint32_t add;
+
+	if (!fits(offset, sizeof(add), image->size))
+		return -ENOEXEC;
+	memcpy(&add, base + offset, sizeof(add));
+	add = (add & ~RS2_MASK) | REGISTER_GP << RS2_SHIFT;
+	memcpy(base + offset, &add, sizeof(add));
+	return 0;
+}
+
 static int relocate(const struct hg_image *image, char *base, const GElf_Rela *rela)
 {
 	uint64_t offset = rela->r_offset - image->link_address, value;
@@ -163,13 +186,16 @@ static int relocate(const struct hg_image *image, char *base, const GElf_Rela *r
 	GElf_Sym symbol;
 
 	if (type != R_RISCV_64 && type != R_RISCV_32 && type != R_RISCV_HI20 &&
-	    type != R_RISCV_GOT_HI20)
+	    type != R_RISCV_GOT_HI20 && type != R_RISCV_TPREL_ADD)
 		return 0;
 	if (!gelf_getsym(image->symbols, (int)GELF_R_SYM(rela->r_info), &symbol))
 		return -ENOEXEC;
 	/* A missing weak symbol stays NULL, and a constant stays what it is. */
 	if (symbol.st_shndx == SHN_UNDEF || symbol.st_shndx == SHN_ABS)
 		return 0;
+	if (type == R_RISCV_TPREL_ADD)
+		return symbol.st_shndx == image->private_section ?
+		       make_private(image, base, offset) : 0;
 	if (type != R_RISCV_64 || !fits(offset, sizeof(value), image->size))
 		return -ENOEXEC;
 
@@ -201,6 +227,48 @@ static int relocate_section(const struct hg_image *image, char *base, Elf_Scn *s
 	return 0;
 }
 
+/* Tables must be constant, so that no kernel can change them after they are checked. */
+static bool is_constant_table(const struct hg_image *image, uint64_t offset, uint64_t size,
+			      size_t alignment)
+{
+	return fits(offset, size, image->constant_size) && offset % alignment == 0;
+}
+
+static bool is_valid_info(const struct hg_image *image, const char *base,
+			  const struct hmmgpu_kernel_info *info)
+{
+	if (info->parameter_count &&
+	    !is_constant_table(image, (uintptr_t)info->parameters - (uintptr_t)base,
+			       info->parameter_count * sizeof(*info->parameters),
+			       _Alignof(struct hmmgpu_parameter)))
+		return false;
+	for (uint32_t i = 0; i < info->parameter_count; i++)
+		if (!fits(info->parameters[i].offset, info->parameters[i].size, info->args_size))
+			return false;
+	return !(info->reserved[0] | info->reserved[1] | info->reserved[2]);
+}
+
+static const struct hmmgpu_kernel_info *info_at(const struct hg_image *image, const char *base,
+						size_t index)
+{
+	const void *table = base + (image->info_address - image->link_address);
+
+	return (const struct hmmgpu_kernel_info *)table + index;
+}
+
+static int check_infos(const struct hg_image *image, const char *base)
+{
+	if (image->info_count &&
+	    !is_constant_table(image, image->info_address - image->link_address,
+			       image->info_count * sizeof(struct hmmgpu_kernel_info),
+			       _Alignof(struct hmmgpu_kernel_info)))
+		return -ENOEXEC;
+	for (size_t i = 0; i < image->info_count; i++)
+		if (!is_valid_info(image, base, info_at(image, base, i)))
+			return -ENOEXEC;
+	return 0;
+}
+
 /* Loads the image into @base, which is image->size bytes of zeros. */
 int hg_image_place(const struct hg_image *image, char *base)
 {
@@ -218,7 +286,20 @@ int hg_image_place(const struct hg_image *image, char *base)
 	while ((section = elf_nextscn(image->elf, section)))
 		if (relocate_section(image, base, section))
 			return -ENOEXEC;
-	return 0;
+	return check_infos(image, base);
+}
+
+/* Finds what the image at @base states about the kernel at @entry, if it states anything. */
+bool hg_image_kernel_info(const struct hg_image *image, const char *base, uintptr_t entry,
+			  struct hmmgpu_kernel_info *info)
+{
+	for (size_t i = 0; i < image->info_count; i++) {
+		if ((uintptr_t)info_at(image, base, i)->entry == entry) {
+			*info = *info_at(image, base, i);
+			return true;
+		}
+	}
+	return false;
 }
 
 /* Returns false unless symbol @index is a function or a variable of the loaded image. */

@@ -7,6 +7,8 @@
 #include <stdint.h>
 #include <stdio.h>
 
+#include <hmmgpu_module.h>
+
 #include "image_format.h"
 
 #define HG_PAGE_SIZE 4096UL
@@ -21,6 +23,7 @@ struct hg_image {
 	Elf *elf;
 	const char *file;
 	size_t file_size;
+	uint32_t version;
 	uint64_t link_address;		/* of offset 0 */
 	size_t size;			/* when loaded, in whole pages */
 	size_t constant_size;		/* the leading pages, which are never written */
@@ -29,6 +32,10 @@ struct hg_image {
 	size_t symbol_count;
 	size_t symbol_names;		/* section numbers */
 	size_t kernel_section;
+	size_t private_section;		/* 0 unless threads have variables of their own */
+	uint64_t info_address;		/* of .hmmgpu.info, as linked */
+	size_t info_count;
+	struct Dwarf *dwarf;		/* NULL until a place is looked up */
 };
 
 /* A function or a variable, which lies wholly within the loaded image */
@@ -47,8 +54,12 @@ void hg_image_close(struct hg_image *image);
 int hg_image_place(const struct hg_image *image, char *base);
 bool hg_image_symbol(const struct hg_image *image, size_t index, struct hg_symbol *symbol);
 bool hg_image_find(const struct hg_image *image, const char *name, struct hg_symbol *symbol);
+bool hg_image_kernel_info(const struct hg_image *image, const char *base, uintptr_t entry,
+			  struct hmmgpu_kernel_info *info);
 
-/* source.c */
-void hg_image_describe(const struct hg_image *image, size_t offset, FILE *out);
+/* source.c. A place's strings last until hg_image_forget_places(), which precedes closing. */
+void hg_image_locate(struct hg_image *image, size_t offset, struct hmmgpu_place *place);
+void hg_image_forget_places(struct hg_image *image);
+void hg_image_describe(struct hg_image *image, size_t offset, FILE *out);
 
 #endif

@@ -1,10 +1,13 @@
 // SPDX-License-Identifier: MIT
 /* Building launch descriptors */
 #include <string.h>
+#include <sys/param.h>
 
 #include <hmmgpu_launch.h>
 
 #include "internal.h"
+
+#define DYNAMIC_ALIGN 16
 
 struct launch {
 	struct hmmgpu_launch_desc desc;
@@ -15,45 +18,96 @@ _Static_assert(HMMGPU_MAX_ARGS <= HMMGPU_MAX_ARGS_SIZE, "the device takes the ar
 _Static_assert(sizeof(struct launch) <= DRM_HMMGPU_MAX_LAUNCH_SIZE, "and so does the driver");
 
 /* The device would refuse these too, but only when the launch runs. */
-static bool is_valid_shape(const __u32 grid[3], const __u32 block[3])
+static bool is_valid_shape(const struct hmmgpu_launch_desc *desc,
+			   const struct hmmgpu_kernel_info *info)
 {
+	const __u32 *grid = desc->grid, *block = desc->block;
 	unsigned __int128 threads = (unsigned __int128)block[0] * block[1] * block[2];
 
 	return threads && threads <= HMMGPU_MAX_BLOCK_THREADS &&
+	       (!info->max_threads || threads <= info->max_threads) &&
 	       grid[0] && grid[0] <= HMMGPU_MAX_GRID_X &&
 	       grid[1] <= HMMGPU_MAX_GRID_YZ && grid[2] <= HMMGPU_MAX_GRID_YZ &&
 	       threads * grid[0] * grid[1] * grid[2] <= UINT64_MAX;
 }
 
+static bool describe_memory(struct hmmgpu_launch_desc *desc, const struct hmmgpu_kernel_info *info,
+			    const struct hmmgpu_launch_config *config)
+{
+	size_t dynamic = config->dynamic_shared_size, shared = info->shared_size;
+	size_t stack = config->stack_size ?: HMMGPU_DEFAULT_STACK_SIZE;
+
+	if (dynamic > HMMGPU_MAX_SHARED_SIZE || stack > HMMGPU_MAX_STACK_SIZE_2)
+		return false;
+	if (dynamic)
+		shared = roundup(shared, DYNAMIC_ALIGN) + dynamic;
+	stack = roundup(stack + info->stack_size, HMMGPU_STACK_ALIGN);
+
+	desc->shared_size = shared;
+	desc->dynamic_size = dynamic;
+	desc->stack_size = stack;
+	return shared <= HMMGPU_MAX_SHARED_SIZE && stack <= HMMGPU_MAX_STACK_SIZE_2;
+}
+
+static bool describe(struct hmmgpu_launch_desc *desc, const struct hmmgpu_kernel *kernel,
+		     const struct hmmgpu_launch_config *config)
+{
+	uint64_t thread_start = kernel->module->instance->thread_start;
+	struct hmmgpu_dim grid = config->grid, block = config->block;
+	const struct hmmgpu_kernel_info *info = &kernel->info;
+
+	*desc = (struct hmmgpu_launch_desc) {
+		.version = HMMGPU_LAUNCH_VERSION_1,
+		.args_size = config->args_size,
+		.entry = thread_start ?: (uintptr_t)info->entry,
+		.global_pointer = thread_start ? (uintptr_t)info->entry : 0,
+		.grid = { grid.x, grid.y ?: 1, grid.z ?: 1 },
+		.block = { block.x, block.y ?: 1, block.z ?: 1 },
+	};
+	if (!is_valid_shape(desc, info) || !describe_memory(desc, info, config))
+		return false;
+	/* Every GPU takes version 1, so it is used wherever it is enough. */
+	if (kernel->states_info || desc->dynamic_size || desc->stack_size > HMMGPU_MAX_STACK_SIZE)
+		desc->version = HMMGPU_LAUNCH_VERSION_2;
+	return true;
+}
+
+int hmmgpu_launch_with(struct hmmgpu_stream *stream, struct hmmgpu_kernel *kernel,
+		       const struct hmmgpu_launch_config *config, uint64_t *seq)
+{
+	struct launch launch;
+	struct drm_hmmgpu_op op = { .type = DRM_HMMGPU_OP_LAUNCH, .src = (uintptr_t)&launch };
+	int err;
+
+	if (!stream || !kernel || !config || kernel->module->gpu != stream->gpu ||
+	    (config->args_size && !config->args) ||
+	    config->reserved[0] | config->reserved[1] | config->reserved[2])
+		return -EINVAL;
+	if (config->args_size > HMMGPU_MAX_ARGS)
+		return -E2BIG;
+	if (config->args_size < kernel->info.args_size || !describe(&launch.desc, kernel, config))
+		return -EINVAL;
+
+	if (config->args_size)
+		memcpy(launch.args, config->args, config->args_size);
+	op.size = sizeof(launch.desc) + config->args_size;
+	err = hg_module_provide_heap(kernel->module) ?: hg_submit(stream, &op, 1);
+	if (!err && seq)
+		*seq = stream->last_seq;
+	return err;
+}
+
 int hmmgpu_launch(struct hmmgpu_stream *stream, struct hmmgpu_kernel *kernel,
 		  struct hmmgpu_dim grid, struct hmmgpu_dim block, const void *args, size_t size)
 {
-	struct launch launch;
-	struct drm_hmmgpu_op op = {
-		.type = DRM_HMMGPU_OP_LAUNCH,
-		.src = (uintptr_t)&launch,
-		.size = sizeof(launch.desc) + size,
-	};
-
-	if (!stream || !kernel || kernel->module->gpu != stream->gpu || (size && !args))
-		return -EINVAL;
-	if (size > HMMGPU_MAX_ARGS)
-		return -E2BIG;
-
-	launch.desc = (struct hmmgpu_launch_desc) {
-		.version = HMMGPU_LAUNCH_VERSION,
+	struct hmmgpu_launch_config config = {
+		.grid = grid,
+		.block = block,
+		.args = args,
 		.args_size = size,
-		.entry = kernel->entry,
-		.grid = { grid.x, grid.y ?: 1, grid.z ?: 1 },
-		.block = { block.x, block.y ?: 1, block.z ?: 1 },
-		.shared_size = kernel->module->image.shared_size,
-		.stack_size = HMMGPU_MAX_STACK_SIZE,
 	};
-	if (!is_valid_shape(launch.desc.grid, launch.desc.block))
-		return -EINVAL;
-	if (size)
-		memcpy(launch.args, args, size);
-	return hg_submit(stream, &op, 1);
+
+	return hmmgpu_launch_with(stream, kernel, &config, NULL);
 }
 
 int hmmgpu_launch_named(struct hmmgpu_stream *stream, const char *name, uint32_t blocks,

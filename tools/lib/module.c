@@ -1,138 +1,127 @@
 // SPDX-License-Identifier: MIT
-/* Modules: GPU images that are loaded into the process */
+/* Modules: the GPU code that a handle has loaded */
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <sys/param.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <hmmgpu_launch.h>
+
 #include "internal.h"
 
-/* Zeroed globals up to this size are made present at once, so that they cause no faults. */
-#define POPULATED_SIZE (256UL << 10)
+static int add_kernel(struct hmmgpu_module *module, const struct hg_symbol *symbol)
+{
+	const struct hg_instance *instance = module->instance;
+	char *entry = instance->base + symbol->offset;
+	struct hmmgpu_kernel *kernel;
+
+	kernel = reallocarray(module->kernels, module->kernel_count + 1, sizeof(*kernel));
+	if (!kernel)
+		return -ENOMEM;
+	module->kernels = kernel;
+	kernel += module->kernel_count++;
+	*kernel = (struct hmmgpu_kernel) {
+		.module = module,
+		.name = symbol->name,
+		.info = { .entry = (void *)entry, .shared_size = instance->image.shared_size },
+	};
+	kernel->states_info = hg_image_kernel_info(&instance->image, instance->base,
+						   (uintptr_t)entry, &kernel->info);
+	return 0;
+}
 
 static int list_kernels(struct hmmgpu_module *module)
 {
-	for (size_t i = 0; i < module->image.symbol_count; i++) {
-		struct hmmgpu_kernel *kernels;
-		struct hg_symbol symbol;
-
-		if (!hg_image_symbol(&module->image, i, &symbol) || !symbol.is_kernel)
-			continue;
-		kernels = reallocarray(module->kernels, module->kernel_count + 1, sizeof(*kernels));
-		if (!kernels)
-			return -ENOMEM;
-		module->kernels = kernels;
-		kernels[module->kernel_count++] = (struct hmmgpu_kernel) {
-			.module = module,
-			.name = symbol.name,
-			.entry = (uintptr_t)module->base + symbol.offset,
-		};
-	}
-	return 0;
-}
-
-static int find_log(struct hmmgpu_module *module)
-{
+	struct hg_instance *instance = module->instance;
 	struct hg_symbol symbol;
+	int err = 0;
 
-	if (!hg_image_find(&module->image, "hmmgpu_log", &symbol))
-		return 0;
-	if (symbol.size != sizeof(*module->log) || symbol.offset % sizeof(uint64_t) ||
-	    symbol.offset < module->image.constant_size)
-		return -ENOEXEC;
-	module->log = (void *)(module->base + symbol.offset);
-	return 0;
+	pthread_mutex_lock(&instance->lock);
+	for (size_t i = 0; i < instance->image.symbol_count && !err; i++)
+		if (hg_image_symbol(&instance->image, i, &symbol) && symbol.is_kernel)
+			err = add_kernel(module, &symbol);
+	pthread_mutex_unlock(&instance->lock);
+	return err;
 }
 
 /*
- * The memory is not executable, since that is how the driver knows the CPU's code.
- * Strict mode allows it because it is managed. It is accessed-by the GPU, so that
- * running the code neither faults nor migrates anything.
+ * Strict mode allows the image because it is managed. It is accessed-by the GPU, so
+ * that running the code neither faults nor migrates anything.
  */
-static int map_image(struct hmmgpu_module *module)
+static int advise_image(struct hmmgpu_module *module)
 {
-	const struct hg_image *image = &module->image;
+	size_t size = module->instance->image.size;
+	char *base = module->instance->base;
 	struct hmmgpu *gpu = module->gpu;
-	char *base;
-	int err;
 
-	base = mmap(NULL, image->size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-	if (base == MAP_FAILED)
-		return -ENOMEM;
-	module->base = base;
+	return hg_advise(gpu, base, size, DRM_HMMGPU_ADVISE_SET_MANAGED, 0) ?:
+	       hg_advise(gpu, base, size, DRM_HMMGPU_ADVISE_SET_ACCESSED_BY, gpu->index);
+}
 
-	err = hg_image_place(image, base);
-	if (err)
-		return err;
-	madvise(base + image->constant_size,
-		MIN(image->size - image->constant_size, POPULATED_SIZE), MADV_POPULATE_WRITE);
-	if (mprotect(base, image->constant_size, PROT_READ))
-		return -errno;
-	return hg_advise(gpu, base, image->size, DRM_HMMGPU_ADVISE_SET_MANAGED, 0) ?:
-	       hg_advise(gpu, base, image->size, DRM_HMMGPU_ADVISE_SET_ACCESSED_BY, gpu->index);
+static struct hmmgpu_module *module_alloc(struct hmmgpu *gpu)
+{
+	struct hmmgpu_module *module = calloc(1, sizeof(*module));
+
+	if (module)
+		module->gpu = gpu;
+	return module;
 }
 
 static void module_free(struct hmmgpu_module *module)
 {
-	if (module->base)
-		munmap(module->base, module->image.size);
-	hg_image_close(&module->image);
+	if (module->instance)
+		hg_instance_leave(module);
 	free(module->kernels);
-	free(module->file);
 	free(module);
 }
 
-/* The caller holds modules.lock. */
-static int module_create(struct hmmgpu *gpu, const void *file, size_t size,
-			 struct hmmgpu_module **result)
+/*
+ * Finishes a module that has been given its instance, or frees one that has not
+ * because of @err. The caller holds modules.lock.
+ */
+static int module_finish(struct hmmgpu_module *module, int err, struct hmmgpu_module **result)
 {
-	struct hmmgpu_module *module = calloc(1, sizeof(*module));
-	int err;
-
-	if (!module)
-		return -ENOMEM;
-	module->gpu = gpu;
-	err = hg_image_open(&module->image, file, size) ?: map_image(module) ?:
-	      list_kernels(module) ?: find_log(module);
+	err = err ?: advise_image(module) ?: list_kernels(module);
 	if (err) {
 		module_free(module);
 		return err;
 	}
-	LIST_INSERT_HEAD(&gpu->modules.list, module, link);
+	LIST_INSERT_HEAD(&module->gpu->modules.list, module, link);
 	*result = module;
 	return 0;
 }
 
-static int load_linked(struct hmmgpu *gpu, struct hmmgpu_module **module)
+static int load_linked(struct hmmgpu *gpu, struct hmmgpu_module **result)
 {
-	const struct hg_linked_image *linked = &hmmgpu_linked_image;
+	struct hg_modules *modules = &gpu->modules;
 	int err = 0;
 
-	if (!linked)
-		return -ENOENT;
-	pthread_mutex_lock(&gpu->modules.lock);
-	if (!gpu->modules.linked)
-		err = module_create(gpu, linked->file, linked->size, &gpu->modules.linked);
+	pthread_mutex_lock(&modules->lock);
+	if (!modules->linked) {
+		struct hmmgpu_module *module = module_alloc(gpu);
+
+		err = module ? module_finish(module, hg_instance_load_linked(module),
+					     &modules->linked) : -ENOMEM;
+	}
 	if (!err)
-		*module = gpu->modules.linked;
-	pthread_mutex_unlock(&gpu->modules.lock);
+		*result = modules->linked;
+	pthread_mutex_unlock(&modules->lock);
 	return err;
 }
 
 /* Takes over @file, which is from malloc(). */
-static int load_copy(struct hmmgpu *gpu, void *file, size_t size, struct hmmgpu_module **module)
+static int load_copy(struct hmmgpu *gpu, void *file, size_t size, struct hmmgpu_module **result)
 {
+	struct hmmgpu_module *module = module_alloc(gpu);
 	int err;
 
-	pthread_mutex_lock(&gpu->modules.lock);
-	err = module_create(gpu, file, size, module);
-	if (err)
+	if (!module) {
 		free(file);
-	else
-		(*module)->file = file;
+		return -ENOMEM;
+	}
+	pthread_mutex_lock(&gpu->modules.lock);
+	err = module_finish(module, hg_instance_load(module, file, size), result);
 	pthread_mutex_unlock(&gpu->modules.lock);
 	return err;
 }
@@ -196,6 +185,27 @@ int hmmgpu_module_load_data(struct hmmgpu *gpu, const void *image, size_t size,
 	return load_copy(gpu, memcpy(file, image, size), size, module);
 }
 
+int hmmgpu_module_share(struct hmmgpu_module *module, struct hmmgpu *gpu,
+			struct hmmgpu_module **shared)
+{
+	struct hmmgpu_module *sibling;
+	int err;
+
+	if (!module || !gpu || !shared)
+		return -EINVAL;
+	if (!hg_is_owner(module->gpu))
+		return -EACCES;
+	sibling = module_alloc(gpu);
+	if (!sibling)
+		return -ENOMEM;
+	hg_instance_join(sibling, module->instance);
+
+	pthread_mutex_lock(&gpu->modules.lock);
+	err = module_finish(sibling, 0, shared);
+	pthread_mutex_unlock(&gpu->modules.lock);
+	return err;
+}
+
 int hmmgpu_module_unload(struct hmmgpu_module *module)
 {
 	struct hmmgpu *gpu;
@@ -226,6 +236,7 @@ void hg_modules_release(struct hmmgpu *gpu)
 		next = LIST_NEXT(module, link);
 		module_free(module);
 	}
+	hg_heap_put(gpu->modules.heap);
 }
 
 int hmmgpu_module_kernel(struct hmmgpu_module *module, const char *name,
@@ -242,6 +253,14 @@ int hmmgpu_module_kernel(struct hmmgpu_module *module, const char *name,
 	return -ENOENT;
 }
 
+int hmmgpu_kernel_get_info(struct hmmgpu_kernel *kernel, struct hmmgpu_kernel_info *info)
+{
+	if (!kernel || !info)
+		return -EINVAL;
+	*info = kernel->info;
+	return 0;
+}
+
 int hmmgpu_module_symbol(struct hmmgpu_module *module, const char *name, void **addr, size_t *size)
 {
 	struct hg_symbol symbol;
@@ -249,26 +268,122 @@ int hmmgpu_module_symbol(struct hmmgpu_module *module, const char *name, void **
 
 	if (!module || !name || !addr)
 		return -EINVAL;
-	/* libelf does no locking of its own. */
-	pthread_mutex_lock(&module->gpu->modules.lock);
-	found = hg_image_find(&module->image, name, &symbol);
-	pthread_mutex_unlock(&module->gpu->modules.lock);
+	pthread_mutex_lock(&module->instance->lock);
+	found = hg_image_find(&module->instance->image, name, &symbol);
+	pthread_mutex_unlock(&module->instance->lock);
 	if (!found)
 		return -ENOENT;
 
-	*addr = module->base + symbol.offset;
+	*addr = module->instance->base + symbol.offset;
 	if (size)
 		*size = symbol.size;
 	return 0;
 }
 
+int hmmgpu_set_heap_size(struct hmmgpu *gpu, size_t size)
+{
+	int err = 0;
+
+	if (!gpu || size > HMMGPU_MAX_HEAP_SIZE)
+		return -EINVAL;
+	pthread_mutex_lock(&gpu->modules.lock);
+	if (gpu->modules.heap)
+		err = -EBUSY;
+	else
+		gpu->modules.heap_size = size;
+	pthread_mutex_unlock(&gpu->modules.lock);
+	return err;
+}
+
+int hg_module_provide_heap(struct hmmgpu_module *module)
+{
+	struct hg_modules *modules = &module->gpu->modules;
+	int err = 0;
+
+	if (!module->instance->heap_pointer || module->instance->heap)
+		return 0;
+	pthread_mutex_lock(&modules->lock);
+	if (!modules->heap)
+		err = hg_heap_create(module->gpu, modules->heap_size, &modules->heap);
+	if (!err)
+		hg_instance_set_heap(module->instance, modules->heap);
+	pthread_mutex_unlock(&modules->lock);
+	return err;
+}
+
+/* Returns the instance whose code is at @pc, with the handle's lock and its own held, or NULL. */
+static struct hg_instance *lock_code(struct hmmgpu *gpu, uint64_t pc)
+{
+	struct hmmgpu_module *module;
+
+	pthread_mutex_lock(&gpu->modules.lock);
+	LIST_FOREACH(module, &gpu->modules.list, link) {
+		struct hg_instance *instance = module->instance;
+
+		if (pc - (uintptr_t)instance->base < instance->image.size) {
+			pthread_mutex_lock(&instance->lock);
+			return instance;
+		}
+	}
+	pthread_mutex_unlock(&gpu->modules.lock);
+	return NULL;
+}
+
+static void unlock_code(struct hmmgpu *gpu, struct hg_instance *instance)
+{
+	pthread_mutex_unlock(&instance->lock);
+	pthread_mutex_unlock(&gpu->modules.lock);
+}
+
+int hmmgpu_locate(struct hmmgpu *gpu, uint64_t pc, struct hmmgpu_place *place)
+{
+	struct hg_instance *instance;
+
+	if (!gpu || !place)
+		return -EINVAL;
+	*place = (struct hmmgpu_place) {};
+	instance = lock_code(gpu, pc);
+	if (!instance)
+		return -ENOENT;
+	hg_image_locate(&instance->image, pc - (uintptr_t)instance->base, place);
+	unlock_code(gpu, instance);
+	return 0;
+}
+
+/* The GPU reports a deadlock as an illegal instruction, at one of the instructions that wait. */
+static bool waits_for_threads(const struct hg_instance *instance, size_t offset)
+{
+	uint32_t word, funct3;
+
+	if (offset + sizeof(word) > instance->image.constant_size)
+		return false;
+	memcpy(&word, instance->base + offset, sizeof(word));
+	funct3 = word >> 12 & 7;
+	return word == HMMGPU_INSN_BARRIER ||
+	       ((word & 0x7f) == HMMGPU_INSN_BARRIER && funct3 >= HMMGPU_FUNCT3_BARRIER &&
+		funct3 <= HMMGPU_FUNCT3_SHUFFLE);
+}
+
 void hg_modules_describe(struct hmmgpu *gpu, uint64_t pc, FILE *out)
+{
+	struct hg_instance *instance = lock_code(gpu, pc);
+	size_t offset;
+
+	if (!instance)
+		return;
+	offset = pc - (uintptr_t)instance->base;
+	if (waits_for_threads(instance, offset))
+		fputs(": a barrier or a warp operation that cannot complete", out);
+	hg_image_describe(&instance->image, offset, out);
+	unlock_code(gpu, instance);
+}
+
+void hg_logs_flush(struct hmmgpu *gpu)
 {
 	struct hmmgpu_module *module;
 
 	pthread_mutex_lock(&gpu->modules.lock);
 	LIST_FOREACH(module, &gpu->modules.list, link)
-		if (pc - (uintptr_t)module->base < module->image.size)
-			hg_image_describe(&module->image, pc - (uintptr_t)module->base, out);
+		hg_instance_flush_logs(module->instance);
 	pthread_mutex_unlock(&gpu->modules.lock);
 }

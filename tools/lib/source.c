@@ -36,14 +36,7 @@ static void load_libdw(void)
 		    LOAD(library, linesrc) && LOAD(library, lineno);
 }
 
-struct place {
-	const char *function;	/* the innermost */
-	bool inlined;
-	const char *file;
-	int line;
-};
-
-static void find_place(Dwarf *dwarf, uint64_t address, struct place *place)
+static void find_place(Dwarf *dwarf, uint64_t address, struct hmmgpu_place *place)
 {
 	Dwarf_Die unit, *scopes;
 	Dwarf_Line *line;
@@ -78,25 +71,39 @@ static const char *symbol_at(const struct hg_image *image, size_t offset)
 	return NULL;
 }
 
-/* Writes as much as is known of ", in FUNCTION at FILE:LINE, inlined into SYMBOL". */
-void hg_image_describe(const struct hg_image *image, size_t offset, FILE *out)
+void hg_image_locate(struct hg_image *image, size_t offset, struct hmmgpu_place *place)
 {
 	static pthread_once_t once = PTHREAD_ONCE_INIT;
-	const char *symbol = symbol_at(image, offset);
-	struct place place = {};
-	Dwarf *dwarf;
 
+	*place = (struct hmmgpu_place) { .symbol = symbol_at(image, offset) };
 	pthread_once(&once, load_libdw);
-	dwarf = dw.loaded ? dw.begin_elf(image->elf, DWARF_C_READ, NULL) : NULL;
-	if (dwarf)
-		find_place(dwarf, image->link_address + offset, &place);
+	if (!image->dwarf && dw.loaded)
+		image->dwarf = dw.begin_elf(image->elf, DWARF_C_READ, NULL);
+	if (image->dwarf)
+		find_place(image->dwarf, image->link_address + offset, place);
+	if (!place->function) {
+		place->function = place->symbol;
+		place->inlined = 0;
+	}
+}
 
-	if (place.function || symbol)
-		fprintf(out, ", in %s", place.function ?: symbol);
+void hg_image_forget_places(struct hg_image *image)
+{
+	if (image->dwarf)
+		dw.end(image->dwarf);
+	image->dwarf = NULL;
+}
+
+/* Writes as much as is known of ", in FUNCTION at FILE:LINE, inlined into SYMBOL". */
+void hg_image_describe(struct hg_image *image, size_t offset, FILE *out)
+{
+	struct hmmgpu_place place;
+
+	hg_image_locate(image, offset, &place);
+	if (place.function)
+		fprintf(out, ", in %s", place.function);
 	if (place.file)
 		fprintf(out, " at %s:%d", place.file, place.line);
-	if (place.function && place.inlined && symbol)
-		fprintf(out, ", inlined into %s", symbol);
-	if (dwarf)
-		dw.end(dwarf);
+	if (place.inlined && place.symbol)
+		fprintf(out, ", inlined into %s", place.symbol);
 }

@@ -3,6 +3,8 @@
  * The GPU's own instructions and the runtime's entry points, for generated code.
  * Documentation/compute.rst specifies the instructions. People write their kernels
  * with <hmmgpu_kernel.h>, which is built on this.
+ *
+ * Whatever can fail is a macro, so that a failure names the line that uses it.
  */
 #ifndef HMMGPU_INTRINSICS_H
 #define HMMGPU_INTRINSICS_H
@@ -89,7 +91,8 @@ __hmmgpu_inline char *__hmmgpu_shared(uint32_t offset)
 
 /* Encodings */
 
-#define __hmmgpu_word(word) __asm__ __volatile__(".word %0" : : "i"(word) : "memory")
+#define __hmmgpu_word(word) \
+	__extension__({ __asm__ __volatile__(".word %0" : : "i"(word) : "memory"); })
 
 #define __hmmgpu_insn_r(funct3, funct7, rs1, rs2) __extension__({			\
 	int64_t __rd;									\
@@ -132,17 +135,15 @@ __hmmgpu_inline void __hmmgpu_nanosleep(uint64_t nanoseconds)
 
 #define __hmmgpu_syncthreads()	__hmmgpu_word(HMMGPU_INSN_BARRIER)
 
-/* Waits, and returns how many of the threads gave a @predicate that is not 0. */
-__hmmgpu_inline uint32_t __hmmgpu_barrier_sync(uint32_t barrier, uint32_t threads, int predicate)
-{
-	return (uint32_t)__hmmgpu_insn_r4(HMMGPU_FUNCT3_BARRIER, HMMGPU_BARRIER_SYNC, barrier,
-					  threads, predicate);
-}
+#define __hmmgpu_barrier(kind, barrier, threads, predicate)				\
+	__hmmgpu_insn_r4(HMMGPU_FUNCT3_BARRIER, kind, (int32_t)(barrier), (int32_t)(threads), \
+			 (int)(predicate))
 
-__hmmgpu_inline void __hmmgpu_barrier_arrive(uint32_t barrier, uint32_t threads)
-{
-	__hmmgpu_insn_r4(HMMGPU_FUNCT3_BARRIER, HMMGPU_BARRIER_ARRIVE, barrier, threads, 0);
-}
+/* Waits, and yields how many of the threads gave a @predicate that is not 0. */
+#define __hmmgpu_barrier_sync(barrier, threads, predicate) \
+	((uint32_t)__hmmgpu_barrier(HMMGPU_BARRIER_SYNC, barrier, threads, predicate))
+#define __hmmgpu_barrier_arrive(barrier, threads) \
+	((void)__hmmgpu_barrier(HMMGPU_BARRIER_ARRIVE, barrier, threads, 0))
 
 /* Warp operations. Each waits for the lanes of @mask that have not ended. */
 
@@ -157,32 +158,37 @@ __hmmgpu_inline void __hmmgpu_barrier_arrive(uint32_t barrier, uint32_t threads)
 #define __hmmgpu_match_any(mask, value)	((uint32_t)__hmmgpu_warp(HMMGPU_WARP_MATCH, mask, value))
 #define __hmmgpu_syncwarp(mask)		((void)__hmmgpu_ballot(mask, 0))
 
-/* Returns the @value of lane @source % 32, or 0 if that lane does not take part. */
-__hmmgpu_inline uint64_t __hmmgpu_shuffle(uint32_t mask, uint64_t value, uint32_t source)
-{
-	return (uint64_t)__hmmgpu_insn_r4(HMMGPU_FUNCT3_SHUFFLE, 0, value, (int32_t)source,
-					  (int32_t)mask);
-}
+/* Yields the @value of lane @source % 32, or 0 if that lane does not take part. */
+#define __hmmgpu_shuffle(mask, value, source)						\
+	((uint64_t)__hmmgpu_insn_r4(HMMGPU_FUNCT3_SHUFFLE, 0, (uint64_t)(value),	\
+				    (int32_t)(source), (int32_t)(mask)))
 
-/* Relaxed, system-wide floating-point atomics, which return the old value */
+/* Relaxed, system-wide floating-point atomics, which yield the old value */
 
-__hmmgpu_inline float __hmmgpu_atomic_add_f32(volatile void *address, float value)
-{
-	float old;
+#define __hmmgpu_atomic_fadd(type, address, value) __extension__({			\
+	type __before;									\
+	__asm__ __volatile__(".insn r CUSTOM_0, %1, %2, %0, %3, %4" : "=f"(__before)	\
+			     : "i"(HMMGPU_FUNCT3_ATOMIC_FADD), "i"(sizeof(type) / 8),	\
+			       "r"(address), "f"((type)(value)) : "memory");		\
+	__before;									\
+})
 
-	__asm__ __volatile__(".insn r CUSTOM_0, %1, 0, %0, %2, %3" : "=f"(old)
-			     : "i"(HMMGPU_FUNCT3_ATOMIC_FADD), "r"(address), "f"(value) : "memory");
-	return old;
-}
+#define __hmmgpu_atomic_add_f32(address, value)	__hmmgpu_atomic_fadd(float, address, value)
+#define __hmmgpu_atomic_add_f64(address, value)	__hmmgpu_atomic_fadd(double, address, value)
 
-__hmmgpu_inline double __hmmgpu_atomic_add_f64(volatile void *address, double value)
-{
-	double old;
+/* Indivisible, relaxed accesses to 16 aligned bytes. A load's halves point to uint64_t. */
 
-	__asm__ __volatile__(".insn r CUSTOM_0, %1, 1, %0, %2, %3" : "=f"(old)
-			     : "i"(HMMGPU_FUNCT3_ATOMIC_FADD), "r"(address), "f"(value) : "memory");
-	return old;
-}
+#define __hmmgpu_load_pair(address, low, high) __extension__({				\
+	__asm__ __volatile__(".insn r CUSTOM_0, %2, 0, %0, %3, %1"			\
+			     : "=r"(*(low)), "=r"(*(high))				\
+			     : "i"(HMMGPU_FUNCT3_LOAD_PAIR), "r"(address) : "memory");	\
+})
+
+#define __hmmgpu_store_pair(address, low, high) __extension__({				\
+	__asm__ __volatile__(".insn r4 CUSTOM_0, %0, 0, zero, %1, %z2, %z3"		\
+			     : : "i"(HMMGPU_FUNCT3_STORE_PAIR), "r"(address),		\
+			       "rJ"((uint64_t)(low)), "rJ"((uint64_t)(high)) : "memory"); \
+})
 
 /* The system calls of PTX. Its malloc() and free() are the C library's. */
 

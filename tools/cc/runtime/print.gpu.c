@@ -7,10 +7,9 @@
 #include <hmmgpu_kernel.h>
 #include <stdarg.h>
 
-#include "image_format.h"
+#include "log.h"
 
-/* In pages of its own: the CPU reads it at every sync. */
-struct hmmgpu_log hmmgpu_log __attribute__((aligned(4096)));
+union log hmmgpu_log LOG_ALIGNED;
 
 struct message {
 	FILE file;
@@ -20,21 +19,9 @@ struct message {
 
 static bool reserve(struct message *message, uint64_t size)
 {
-	uint64_t head;
-
-	do {
-		/* The tail first, so that it cannot have passed this head. */
-		uint64_t tail = __atomic_load_n(&hmmgpu_log.tail, __ATOMIC_ACQUIRE);
-
-		head = __atomic_load_n(&hmmgpu_log.head, __ATOMIC_RELAXED);
-		if (head + size - tail > HMMGPU_LOG_SIZE) {
-			__atomic_fetch_add(&hmmgpu_log.dropped, 1, __ATOMIC_RELAXED);
-			return false;
-		}
-	} while (!__atomic_compare_exchange_n(&hmmgpu_log.head, &head, head + size, false,
-					      __ATOMIC_RELAXED, __ATOMIC_RELAXED));
-	message->next = head;
-	message->end = head + size;
+	if (!log_reserve(&hmmgpu_log.ring, size, &message->next))
+		return false;
+	message->end = message->next + size;
 	return true;
 }
 
@@ -50,7 +37,7 @@ static int store_char(char c, FILE *file)
 
 	/* A string may have grown since it was measured. */
 	if (c && message->next != message->end)
-		hmmgpu_log.text[message->next++ % HMMGPU_LOG_SIZE] = c;
+		hmmgpu_log.ring.data[message->next++ % HMMGPU_LOG_SIZE] = c;
 	return (unsigned char)c;
 }
 

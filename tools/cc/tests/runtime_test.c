@@ -14,7 +14,7 @@
 #include "unit.h"
 
 /* What the latest run_aloud() wrote to standard output and standard error */
-static char output[2 * HMMGPU_LOG_SIZE];
+static char output[2 * MIB];
 
 static int run_aloud(struct hmmgpu *gpu, const char *kernel, uint32_t blocks, uint32_t threads,
 		     struct args args)
@@ -159,14 +159,38 @@ static const char *assert_distinct_lines(size_t lines, size_t length)
 	return line;
 }
 
-static void messages_do_not_mix_and_a_full_log_says_so(void **state)
+static void *symbol(struct hmmgpu *gpu, const char *name)
 {
+	struct hmmgpu_module *module;
+	void *addr = NULL;
+
+	assert_ok(hmmgpu_module_load(gpu, NULL, &module));
+	assert_ok(hmmgpu_module_symbol(module, name, &addr, NULL));
+	return addr;
+}
+
+static void messages_do_not_mix_and_none_is_lost(void **state)
+{
+	struct hmmgpu_log *log = symbol(*state, "hmmgpu_log");
+
 	assert_ok(run_aloud(*state, "print_id", 8, 128, (struct args) { .count = 7 }));
 	assert_string_equal(assert_distinct_lines(1024, 7), "");
 
-	/* This also goes round the end of the ring. */
+	/* More than 1 MiB, which also goes round the end of the ring */
+	log->head = HMMGPU_LOG_SIZE - 10000;
+	log->tail = log->head;
 	assert_ok(run_aloud(*state, "print_id", 1, 260, (struct args) { .count = 4096 }));
-	assert_string_equal(assert_distinct_lines(HMMGPU_LOG_SIZE / 4096, 4096),
+	assert_string_equal(assert_distinct_lines(260, 4096), "");
+}
+
+static void a_full_log_says_so(void **state)
+{
+	struct hmmgpu_log *log = symbol(*state, "hmmgpu_log");
+
+	/* This looks like text that failed threads never wrote. */
+	log->head += HMMGPU_LOG_SIZE - 60 * 7;
+	assert_ok(run_aloud(*state, "print_id", 1, 64, (struct args) { .count = 7 }));
+	assert_string_equal(assert_distinct_lines(60, 7),
 			    "hmmgpu: 4 messages from printf() found no room\n");
 }
 
@@ -228,7 +252,8 @@ int main(void)
 		gpu_test(strings_work_and_char_is_signed),
 		gpu_test(cxx_has_templates_lambdas_and_virtual_calls),
 		gpu_test(stdio_reaches_standard_output),
-		gpu_test(messages_do_not_mix_and_a_full_log_says_so),
+		gpu_test(messages_do_not_mix_and_none_is_lost),
+		gpu_test(a_full_log_says_so),
 		cmocka_unit_test(a_failed_assertion_names_its_line),
 		cmocka_unit_test(a_bad_access_names_the_inlined_function),
 		cmocka_unit_test(an_illegal_instruction_is_named),

@@ -120,6 +120,7 @@ static void assert_store_described(const char *expected)
 	hg_image_describe(&image, find(&image, "store").offset, out);
 	fclose(out);
 	assert_matches(text, expected);
+	hg_image_forget_places(&image);
 	hg_image_close(&image);
 }
 

@@ -53,16 +53,6 @@ $(cc_dir)/include/%: tools/lib/include/%
 $(cc_dir)/%.S: tools/cc/%.S
 	$(call show,CP) cp $< $@
 
-$(HMMGPU_CC): tools/cc/hmmgpu-cc.in
-	$(call lib_configure,../lib,../include) && chmod +x $@
-
-cc_relative = $(shell realpath -ms --relative-to=$(BINDIR) $(1))
-
-.PHONY: $(BUILD)/installed/hmmgpu-cc
-$(BUILD)/installed/hmmgpu-cc: tools/cc/hmmgpu-cc.in
-	$(call lib_configure,$(call cc_relative,$(LIBDIR)),$(call cc_relative,$(INCLUDEDIR))) \
-		&& chmod +x $@
-
-PROGRAMS += $(HMMGPU_CC) $(cc_headers) $(cc_files)
-INSTALL_FILES += $(BUILD)/installed/hmmgpu-cc:$(BINDIR) $(addsuffix :$(LIBDIR)/hmmgpu,$(cc_files)) \
+PROGRAMS += $(cc_headers) $(cc_files)
+INSTALL_FILES += $(addsuffix :$(LIBDIR)/hmmgpu,$(cc_files)) \
 	$(addsuffix :$(LIBDIR)/hmmgpu/include,$(cc_headers))

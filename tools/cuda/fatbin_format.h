@@ -5,7 +5,7 @@
 /*
  * What hmmgpu-cc embeds in the object of a CUDA file, and libcudart reads.
  *
- * A fat binary is a GPU image with a description of its kernels and variables.
+ * A fat binary is a GPU image with a description of its variables.
  * It is little-endian and 8-byte aligned. Every offset counts from the start of
  * the header, and a name is the offset of a string that ends with a NUL.
  */
@@ -25,28 +25,10 @@ struct hmmgpu_fatbin_wrapper {
 struct hmmgpu_fatbin {
 	char magic[8];
 	uint32_t version;
-	uint32_t kernel_count;
 	uint32_t variable_count;
-	uint32_t reserved;
-	uint64_t kernels;	/* an array of struct hmmgpu_fatbin_kernel */
 	uint64_t variables;	/* an array of struct hmmgpu_fatbin_variable */
 	uint64_t image;
 	uint64_t image_size;	/* 0 if the file has no kernel and no variable */
-};
-
-struct hmmgpu_fatbin_kernel {
-	uint64_t name;		/* as registered, and as the image has it */
-	uint64_t params;	/* an array of struct hmmgpu_fatbin_param */
-	uint32_t param_count;
-	uint32_t args_size;
-	uint32_t shared_size;	/* of its __shared__ variables */
-	uint32_t max_threads;	/* from __launch_bounds__, or 0 */
-};
-
-/* Where one argument goes among a launch's arguments */
-struct hmmgpu_fatbin_param {
-	uint32_t offset;
-	uint32_t size;
 };
 
 #define HMMGPU_FATBIN_CONSTANT	1

@@ -1,0 +1,48 @@
+# SPDX-License-Identifier: MIT
+"""
+Device code across files. An object of -rdc=true holds PTX, which is translated when linking.
+
+The PTX follows the 8 bytes of MAGIC, a 32-bit version and its own 64-bit length.
+"""
+
+import os
+import struct
+from pathlib import Path
+from typing import Iterator
+
+from . import fatbin
+from .options import Failure
+from .toolchain import Toolchain
+
+MAGIC = b"HMMGPUPX"
+_VERSION = 1
+_HEADER = struct.Struct("<8sIQ")
+
+
+def wrap(ptx: str) -> bytes:
+    text = os.fsencode(ptx)
+    return _HEADER.pack(MAGIC, _VERSION, len(text)) + text
+
+
+def _unwrap(path: str) -> Iterator[str]:
+    data = Path(path).read_bytes()
+    end = 0
+    while 0 <= (start := data.find(MAGIC, end)) <= len(data) - _HEADER.size:
+        _, version, length = _HEADER.unpack_from(data, start)
+        if version != _VERSION:
+            raise Failure(f"{path} has device code of version {version}: compile it again")
+        end = start + _HEADER.size + length
+        yield os.fsdecode(data[start + _HEADER.size:end])
+
+
+def link_device_code(tools: Toolchain, files: list[str], registrations: set[str],
+                     output: str) -> None:
+    """Writes a host object with the files' device code, and the functions that register it."""
+    texts = [(text, f"{path} (PTX)") for path in dict.fromkeys(map(os.path.realpath, files))
+             for text in _unwrap(path)]
+    fatbin_file = tools.temporary("device_link", ".fatbin")
+    Path(fatbin_file).write_bytes(fatbin.build(tools, texts, "device_link"))
+    quoted = "".join(f"\\\\{byte:03o}" for byte in os.fsencode(fatbin_file))
+    tools.run(*tools.host_cc, "-O", "-fPIC", f'-DFATBIN_PATH="{quoted}"',
+              "-DREGISTRATIONS=" + " ".join(f"ALIAS({name})" for name in sorted(registrations)),
+              "-c", f"{tools.gpudir}/device_link.c", "-o", output)

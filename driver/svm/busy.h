@@ -3,7 +3,7 @@
 #define HMMGPU_BUSY_H
 
 #include <linux/spinlock.h>
-#include <linux/timekeeping.h>
+#include <linux/ktime.h>
 
 /**
  * struct hmmgpu_busy - The time for which a context has had work running

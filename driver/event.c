@@ -47,6 +47,14 @@ void hmmgpu_mark_put(struct hmmgpu_mark *mark)
 		kref_put(&mark->ref, free_mark);
 }
 
+/* Let go of a recording. If it is held, nothing else could reach it any more. */
+static void signal_and_put(struct hmmgpu_mark *mark)
+{
+	if (mark && mark->held && !READ_ONCE(mark->time))
+		hmmgpu_mark_reach(mark);
+	hmmgpu_mark_put(mark);
+}
+
 int hmmgpu_event_create(struct hmmgpu_file *file, u32 *handle)
 {
 	struct hmmgpu_space *space = file->context->space;
@@ -84,7 +92,7 @@ static int destroy_event(struct hmmgpu_space *space, u32 handle, struct hmmgpu_f
 	if (!event)
 		return -ENOENT;
 
-	hmmgpu_mark_put(event->latest);
+	signal_and_put(event->latest);
 	kfree(event);
 	atomic_dec(&space->nr_events);
 	return 0;
@@ -101,8 +109,10 @@ void hmmgpu_events_close(struct hmmgpu_file *file)
 	struct hmmgpu_event *event;
 	unsigned long handle;
 
-	xa_for_each(&space->events, handle, event)
+	xa_for_each(&space->events, handle, event) {
 		destroy_event(space, handle, file);
+		cond_resched();
+	}
 }
 
 /* Returns a reference, NULL if it was never recorded, or ERR_PTR(-ENOENT). */
@@ -134,7 +144,32 @@ void hmmgpu_event_record(struct hmmgpu_file *file, u32 handle, struct hmmgpu_mar
 	if (event)
 		swap(event->latest, mark);
 	xa_unlock(events);
+	signal_and_put(mark);
+}
+
+int hmmgpu_event_hold(struct hmmgpu_file *file, u32 handle)
+{
+	struct hmmgpu_mark *mark;
+
+	if (!xa_load(&file->context->space->events, handle))
+		return -ENOENT;
+	mark = hmmgpu_mark_create();
+	if (!mark)
+		return -ENOMEM;
+	mark->held = true;
+	hmmgpu_event_record(file, handle, mark);
 	hmmgpu_mark_put(mark);
+	return 0;
+}
+
+int hmmgpu_event_signal(struct hmmgpu_file *file, u32 handle)
+{
+	struct hmmgpu_mark *mark = hmmgpu_event_latest(file, handle);
+
+	if (IS_ERR(mark))
+		return PTR_ERR(mark);
+	signal_and_put(mark);
+	return 0;
 }
 
 int hmmgpu_event_wait(struct hmmgpu_file *file, u32 handle, s64 deadline, u64 *time)

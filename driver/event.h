@@ -12,6 +12,7 @@ struct hmmgpu_file;
  * @ref: Held by the event while it is the latest, and by operations and waits.
  * @time: When its stream reached it; 0 until then.
  * @reached: Woken then.
+ * @held: The program reaches it, and no stream.
  *
  * This is no dma_fence: the work before it can fault, and so take for ever.
  */
@@ -19,6 +20,7 @@ struct hmmgpu_mark {
 	struct kref ref;
 	u64 time;
 	wait_queue_head_t reached;
+	bool held;
 };
 
 struct hmmgpu_mark *hmmgpu_mark_create(void);
@@ -30,6 +32,8 @@ int hmmgpu_event_destroy(struct hmmgpu_file *file, u32 handle);
 void hmmgpu_events_close(struct hmmgpu_file *file);
 struct hmmgpu_mark *hmmgpu_event_latest(struct hmmgpu_file *file, u64 handle);
 void hmmgpu_event_record(struct hmmgpu_file *file, u32 handle, struct hmmgpu_mark *mark);
+int hmmgpu_event_hold(struct hmmgpu_file *file, u32 handle);
+int hmmgpu_event_signal(struct hmmgpu_file *file, u32 handle);
 int hmmgpu_event_wait(struct hmmgpu_file *file, u32 handle, s64 deadline, u64 *time);
 
 ktime_t hmmgpu_time_until(s64 deadline);

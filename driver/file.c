@@ -48,7 +48,7 @@ void hmmgpu_file_close(struct drm_device *drm, struct drm_file *drm_file)
 	kfree(file);
 }
 
-int hmmgpu_file_attach(struct hmmgpu_file *file, bool strict)
+int hmmgpu_file_attach(struct hmmgpu_file *file, u32 flags)
 {
 	struct hmmgpu_pagemap *pagemap = file->device->pagemap;
 	struct hmmgpu_context *context;
@@ -62,7 +62,8 @@ int hmmgpu_file_attach(struct hmmgpu_file *file, bool strict)
 	} else if (hmmgpu_pagemap_is_lost(pagemap) || !drm_dev_enter(&file->device->drm, &index)) {
 		context = ERR_PTR(-ENODEV);
 	} else {
-		context = hmmgpu_context_open(pagemap, strict);
+		file->sticky = flags & DRM_HMMGPU_ATTACH_STICKY;
+		context = hmmgpu_context_open(pagemap, flags & DRM_HMMGPU_ATTACH_STRICT);
 		drm_dev_exit(index);
 	}
 	if (!IS_ERR(context)) {

@@ -19,6 +19,8 @@
  * @next_stream: The next handle to try, under the xarray's lock.
  * @pins: Its registrations, by handle.
  * @next_pin: Likewise.
+ * @sticky: Its first failure cancels all of its work. Set before @context.
+ * @first_error: That failure, under the lock of @streams.
  */
 struct hmmgpu_file {
 	struct hmmgpu_device *device;
@@ -29,11 +31,13 @@ struct hmmgpu_file {
 	u32 next_stream;
 	struct xarray pins;
 	u32 next_pin;
+	bool sticky;
+	struct drm_hmmgpu_error first_error;
 };
 
 int hmmgpu_file_open(struct drm_device *drm, struct drm_file *drm_file);
 void hmmgpu_file_close(struct drm_device *drm, struct drm_file *drm_file);
-int hmmgpu_file_attach(struct hmmgpu_file *file, bool strict);
+int hmmgpu_file_attach(struct hmmgpu_file *file, u32 flags);
 int hmmgpu_file_check(struct hmmgpu_file *file);
 void hmmgpu_file_show_fdinfo(struct seq_file *out, struct file *filp);
 

@@ -29,9 +29,9 @@ static int get_attribute(struct hmmgpu_file *file, struct drm_hmmgpu_get_attribu
 
 static int attach(struct hmmgpu_file *file, struct drm_hmmgpu_attach *args)
 {
-	if (args->pad || (args->flags & ~DRM_HMMGPU_ATTACH_STRICT))
+	if (args->pad || (args->flags & ~(DRM_HMMGPU_ATTACH_STRICT | DRM_HMMGPU_ATTACH_STICKY)))
 		return -EINVAL;
-	return hmmgpu_file_attach(file, args->flags & DRM_HMMGPU_ATTACH_STRICT);
+	return hmmgpu_file_attach(file, args->flags);
 }
 
 static int get_counters(struct hmmgpu_file *file, struct drm_hmmgpu_get_counters *args)
@@ -61,6 +61,14 @@ static int stream_cancel(struct hmmgpu_file *file, struct drm_hmmgpu_handle *arg
 	return args->pad ? -EINVAL : hmmgpu_stream_cancel(file, args->handle);
 }
 
+static int first_error(struct hmmgpu_file *file, struct drm_hmmgpu_error *args)
+{
+	xa_lock(&file->streams);
+	*args = file->first_error;
+	xa_unlock(&file->streams);
+	return 0;
+}
+
 static int event_create(struct hmmgpu_file *file, struct drm_hmmgpu_handle *args)
 {
 	return args->pad ? -EINVAL : hmmgpu_event_create(file, &args->handle);
@@ -69,6 +77,16 @@ static int event_create(struct hmmgpu_file *file, struct drm_hmmgpu_handle *args
 static int event_destroy(struct hmmgpu_file *file, struct drm_hmmgpu_handle *args)
 {
 	return args->pad ? -EINVAL : hmmgpu_event_destroy(file, args->handle);
+}
+
+static int event_hold(struct hmmgpu_file *file, struct drm_hmmgpu_handle *args)
+{
+	return args->pad ? -EINVAL : hmmgpu_event_hold(file, args->handle);
+}
+
+static int event_signal(struct hmmgpu_file *file, struct drm_hmmgpu_handle *args)
+{
+	return args->pad ? -EINVAL : hmmgpu_event_signal(file, args->handle);
 }
 
 static int event_wait(struct hmmgpu_file *file, struct drm_hmmgpu_event_wait *args)
@@ -96,6 +114,11 @@ static int query_pages(struct hmmgpu_file *file, struct drm_hmmgpu_query_pages *
 static int query_pointer(struct hmmgpu_file *file, struct drm_hmmgpu_query_pointer *args)
 {
 	return hmmgpu_query_pointer(file->context->space, args);
+}
+
+static int query_writable(struct hmmgpu_file *file, struct drm_hmmgpu_query_writable *args)
+{
+	return hmmgpu_query_writable(file->context->space, args);
 }
 
 static int premap(struct hmmgpu_context *context, unsigned long start, unsigned long end)
@@ -141,7 +164,8 @@ static int register_memory(struct hmmgpu_file *file, struct drm_hmmgpu_register 
 		return err;
 	}
 
-	/* If this falls short, it is tried again before each job. */
+	/* If this falls short, it is tried again before the next job. */
+	hmmgpu_premap_later(space, start, end);
 	premap(file->context, start, end);
 	return 0;
 }
@@ -205,6 +229,10 @@ ADAPT(query_pointer)
 ADAPT(map)
 ADAPT(register_memory)
 ADAPT(unregister_memory)
+ADAPT(event_hold)
+ADAPT(event_signal)
+ADAPT(first_error)
+ADAPT(query_writable)
 
 #define IOCTL(name, fn)	DRM_IOCTL_DEF_DRV(HMMGPU_##name, fn##_ioctl, DRM_RENDER_ALLOW)
 
@@ -228,6 +256,10 @@ const struct drm_ioctl_desc hmmgpu_ioctls[HMMGPU_IOCTLS] = {
 	IOCTL(MAP, map),
 	IOCTL(REGISTER, register_memory),
 	IOCTL(UNREGISTER, unregister_memory),
+	IOCTL(EVENT_HOLD, event_hold),
+	IOCTL(EVENT_SIGNAL, event_signal),
+	IOCTL(FIRST_ERROR, first_error),
+	IOCTL(QUERY_WRITABLE, query_writable),
 };
 
 /* On a lost device, a program can still learn what happened and let go of what it has. */

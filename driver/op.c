@@ -181,7 +181,7 @@ void hmmgpu_op_prepare(struct hmmgpu_context *context, struct hmmgpu_op *op)
 		else if (args->type == DRM_HMMGPU_OP_DISCARD)
 			fail(op, hmmgpu_discard(context, args, &op->cancelled));
 		else
-			hmmgpu_premap_standing(context, 0, TASK_SIZE_MAX, &op->cancelled);
+			hmmgpu_premap_renew(context, &op->cancelled);
 		if (args->type == DRM_HMMGPU_OP_COPY)
 			op->loan = hmmgpu_premap_copy(context, args, &op->cancelled);
 		hmmgpu_space_leave(&visit);

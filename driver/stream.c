@@ -15,6 +15,7 @@
 /**
  * struct hmmgpu_stream - A stream
  * @ref: Held by its handle and by calls in progress. It is idle when the last goes.
+ * @file: Its owner.
  * @context: Where it runs; the file keeps it.
  * @work: Takes the first operation as far as it can go.
  * @progress: Woken when @completed grows.
@@ -29,6 +30,7 @@
  */
 struct hmmgpu_stream {
 	struct kref ref;
+	struct hmmgpu_file *file;
 	struct hmmgpu_context *context;
 	struct work_struct work;
 	wait_queue_head_t progress;
@@ -43,6 +45,34 @@ struct hmmgpu_stream {
 };
 
 struct workqueue_struct *hmmgpu_stream_wq;
+
+static void cancel_streams(struct hmmgpu_file *file)
+{
+	struct hmmgpu_stream *stream;
+	unsigned long handle;
+
+	xa_for_each(&file->streams, handle, stream)
+		hmmgpu_stream_cancel(file, handle);
+}
+
+/* Before the operation retires, so that whoever has waited for it finds the failure. */
+static void note_failure(struct hmmgpu_stream *stream, const struct drm_hmmgpu_error *error)
+{
+	struct hmmgpu_file *file = stream->file;
+	bool first;
+
+	if (!error->reason || error->reason == DRM_HMMGPU_FAIL_CANCELLED)
+		return;
+	xa_lock(&file->streams);
+	first = !file->first_error.reason;
+	if (first) {
+		file->first_error = *error;
+		file->first_error.seq = stream->completed + 1;
+	}
+	xa_unlock(&file->streams);
+	if (first && file->sticky)
+		cancel_streams(file);
+}
 
 static void retire(struct hmmgpu_stream *stream, struct hmmgpu_op *op)
 {
@@ -84,6 +114,7 @@ static void stream_work(struct work_struct *work)
 		return;
 
 	hmmgpu_op_complete(stream->context, op);
+	note_failure(stream, &op->job.hw.error);
 	retire(stream, op);
 	/* One at a time, so that a long queue holds up neither other streams nor a suspend. */
 	if (READ_ONCE(stream->submitted) != stream->completed)
@@ -129,6 +160,7 @@ int hmmgpu_stream_create(struct hmmgpu_file *file, u32 *handle)
 	stream = kzalloc(sizeof(*stream), GFP_KERNEL_ACCOUNT);
 	if (stream) {
 		kref_init(&stream->ref);
+		stream->file = file;
 		stream->context = context;
 		INIT_WORK(&stream->work, stream_work);
 		init_waitqueue_head(&stream->progress);
@@ -194,8 +226,7 @@ void hmmgpu_streams_close(struct hmmgpu_file *file)
 	unsigned long handle;
 
 	/* All at once, so that none goes on to new work while another is waited for. */
-	xa_for_each(&file->streams, handle, stream)
-		cancel_ops(stream);
+	cancel_streams(file);
 	xa_for_each(&file->streams, handle, stream)
 		hmmgpu_stream_destroy(file, handle);
 }
@@ -234,6 +265,10 @@ static int queue_ops(struct hmmgpu_file *file, struct hmmgpu_stream *stream,
 		hmmgpu_op_queued(file, op, &stream->work);
 
 	mutex_lock(&stream->lock);
+	/* Either this sees the failure, or cancel_streams() sees these operations. */
+	if (file->sticky && READ_ONCE(file->first_error.reason))
+		list_for_each_entry(op, ops, link)
+			hmmgpu_op_cancel(op);
 	list_splice_tail_init(ops, &stream->ops);
 	WRITE_ONCE(stream->submitted, stream->submitted + args->count);
 	args->seq = stream->submitted;

@@ -109,7 +109,8 @@ TEST_F(ioctl, attach)
 /* Whether each request from GET_COUNTERS on gets @expected, given a structure of zeros */
 static bool all_requests_get(int fd, int expected)
 {
-	for (int number = DRM_HMMGPU_GET_COUNTERS; number <= DRM_HMMGPU_UNREGISTER; number++) {
+	for (int number = DRM_HMMGPU_GET_COUNTERS; number <= DRM_HMMGPU_QUERY_WRITABLE;
+	     number++) {
 		uint64_t zeros[16] = {};
 		int seen = call(fd, DRM_IOWR(DRM_COMMAND_BASE + number, zeros), zeros);
 
@@ -197,11 +198,15 @@ TEST_F(ioctl, event_handles)
 	EXPECT_EQ(-EINVAL, CALL(EVENT_CREATE, handle, .pad = 1));
 	EXPECT_EQ(-EINVAL, CALL(EVENT_WAIT, event_wait, event, .pad = 1));
 	EXPECT_EQ(-EINVAL, CALL(EVENT_DESTROY, handle, event, .pad = 1));
+	EXPECT_EQ(-EINVAL, CALL(EVENT_HOLD, handle, event, .pad = 1));
+	EXPECT_EQ(-EINVAL, CALL(EVENT_SIGNAL, handle, event, .pad = 1));
 	EXPECT_EQ(-ENOENT, SUBMIT(DRM_HMMGPU_OP_RECORD, .value = 1ULL << 32 | event));
 	EXPECT_EQ(-EINVAL, SUBMIT(DRM_HMMGPU_OP_RECORD, .value = event, .size = 8));
 	ASSERT_EQ(0, CALL(EVENT_DESTROY, handle, event));
 	EXPECT_EQ(-ENOENT, CALL(EVENT_DESTROY, handle, event));
 	EXPECT_EQ(-ENOENT, CALL(EVENT_WAIT, event_wait, event));
+	EXPECT_EQ(-ENOENT, CALL(EVENT_HOLD, handle, event));
+	EXPECT_EQ(-ENOENT, CALL(EVENT_SIGNAL, handle, event));
 	EXPECT_EQ(-ENOENT, SUBMIT(DRM_HMMGPU_OP_RECORD, .value = event));
 	EXPECT_EQ(-ENOENT, SUBMIT(DRM_HMMGPU_OP_WAIT, .value = event));
 }
@@ -344,6 +349,7 @@ TEST_F(ioctl, queries)
 	EXPECT_EQ(-EFAULT, CALL(QUERY_PAGES, query_pages, self->good, PAGE, self->bad));
 	EXPECT_EQ(-EFAULT, CALL(QUERY_POINTER, query_pointer, self->holed + PAGE));
 	EXPECT_EQ(-EFAULT, CALL(QUERY_POINTER, query_pointer, UINT64_MAX));
+	EXPECT_EQ(0, CALL(QUERY_WRITABLE, query_writable, UINT64_MAX));
 }
 
 TEST_F(ioctl, registrations)

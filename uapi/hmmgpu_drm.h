@@ -31,13 +31,15 @@
 
 #define DRM_HMMGPU_MAX_GPUS		8
 /* For one process on one GPU */
-#define DRM_HMMGPU_MAX_STREAMS		64
+#define DRM_HMMGPU_MAX_STREAMS		4096
+/* Those whose jobs the GPU runs at once. The others' wait their turn. */
+#define DRM_HMMGPU_MAX_RUNNING		64
 /* Unfinished operations in one stream */
 #define DRM_HMMGPU_MAX_QUEUED		1024
 /* For one process */
-#define DRM_HMMGPU_MAX_EVENTS		4096
-#define DRM_HMMGPU_MAX_ADVICE_RANGES	65536
-#define DRM_HMMGPU_MAX_REGISTRATIONS	4096
+#define DRM_HMMGPU_MAX_EVENTS		262144
+#define DRM_HMMGPU_MAX_ADVICE_RANGES	262144
+#define DRM_HMMGPU_MAX_REGISTRATIONS	262144
 /* Bytes in a launch descriptor, its arguments included */
 #define DRM_HMMGPU_MAX_LAUNCH_SIZE	(4096 + 256)
 
@@ -103,10 +105,12 @@ struct drm_hmmgpu_get_attribute {
 
 /* The GPU may touch only device, registered and managed memory. */
 #define DRM_HMMGPU_ATTACH_STRICT	0x1
+/* The first failure in a stream of this file cancels all of its work, now and later. */
+#define DRM_HMMGPU_ATTACH_STICKY	0x2
 
 /**
  * struct drm_hmmgpu_attach - Give the GPU the caller's address space
- * @flags: DRM_HMMGPU_ATTACH_STRICT or 0.
+ * @flags: DRM_HMMGPU_ATTACH_*.
  * @pad: Zero.
  *
  * Gets -EBUSY if the file is attached already, or if another file of this
@@ -142,6 +146,8 @@ struct drm_hmmgpu_attach {
  * @DRM_HMMGPU_COUNTER_ADVICE_DROPPED: Advice ranges lost for want of memory.
  * @DRM_HMMGPU_COUNTER_MIRROR_BYTES: Memory that now records this GPU's mappings,
  *	without its page tables. A level, not a total.
+ * @DRM_HMMGPU_COUNTER_PREMAP_CHECKS: Ranges, and blocks of registered or accessed-by
+ *	memory in them, that were searched for pages to map ahead of jobs.
  * @DRM_HMMGPU_COUNTERS: How many this header knows.
  */
 enum drm_hmmgpu_counter {
@@ -164,6 +170,7 @@ enum drm_hmmgpu_counter {
 	DRM_HMMGPU_COUNTER_PAGES_IN_PLACE,
 	DRM_HMMGPU_COUNTER_ADVICE_DROPPED,
 	DRM_HMMGPU_COUNTER_MIRROR_BYTES,
+	DRM_HMMGPU_COUNTER_PREMAP_CHECKS,
 	DRM_HMMGPU_COUNTERS
 };
 
@@ -180,12 +187,15 @@ struct drm_hmmgpu_get_counters {
 };
 
 /**
- * struct drm_hmmgpu_handle - Create, cancel or destroy an object
+ * struct drm_hmmgpu_handle - Create an object, or act on one
  * @handle: Out when creating, else in. Never 0, and not soon reused.
  * @pad: Zero.
  *
  * Cancelling or destroying a stream stops its running operation and drops the
  * queued ones; events that it would have recorded count as reached.
+ *
+ * EVENT_HOLD makes a recording that no stream reaches. EVENT_SIGNAL reaches it, and
+ * so does the event's next recording or its end.
  */
 struct drm_hmmgpu_handle {
 	__u32 handle;
@@ -341,6 +351,9 @@ enum drm_hmmgpu_failure {
  * @address: The byte that it named.
  * @pc: The program counter, for a launch.
  * @seq: The operation's sequence number.
+ *
+ * FIRST_ERROR fills one with the first failure in any stream that the file has had,
+ * other than a cancellation. It waits for nothing, and takes nothing from a stream.
  */
 struct drm_hmmgpu_error {
 	__u32 reason;
@@ -397,6 +410,8 @@ struct drm_hmmgpu_event_wait {
  * @DRM_HMMGPU_ADVISE_UNSET_ACCESSED_BY: Undo that for one location.
  * @DRM_HMMGPU_ADVISE_SET_MANAGED: Mark the range as managed memory, which strict
  *	mode allows and QUERY_POINTER reports.
+ * @DRM_HMMGPU_ADVISE_RESET: Forget all advice and the last prefetch, as an unmap
+ *	would, but leave the range managed. It never gets -ENOSPC.
  */
 enum drm_hmmgpu_advice {
 	DRM_HMMGPU_ADVISE_SET_READ_MOSTLY,
@@ -406,6 +421,7 @@ enum drm_hmmgpu_advice {
 	DRM_HMMGPU_ADVISE_SET_ACCESSED_BY,
 	DRM_HMMGPU_ADVISE_UNSET_ACCESSED_BY,
 	DRM_HMMGPU_ADVISE_SET_MANAGED,
+	DRM_HMMGPU_ADVISE_RESET,
 };
 
 /**
@@ -512,6 +528,19 @@ struct drm_hmmgpu_query_pages {
 };
 
 /**
+ * struct drm_hmmgpu_query_writable - Find host memory that a GPU may have written
+ * @address: In, where to start looking. Out, the first page from there on that a
+ *	GPU has been allowed to write since it was mapped.
+ * @size: Out, the bytes of such pages that follow; 0 if there are none.
+ *
+ * It is for memory checkers, which cannot see a GPU's stores. It may report too much.
+ */
+struct drm_hmmgpu_query_writable {
+	__u64 address;
+	__u64 size;
+};
+
+/**
  * enum drm_hmmgpu_memory - A kind of memory
  * @DRM_HMMGPU_MEMORY_SYSTEM: Anything else that is mapped.
  * @DRM_HMMGPU_MEMORY_PINNED: Registered.
@@ -605,6 +634,10 @@ struct drm_hmmgpu_register {
 #define DRM_HMMGPU_MAP			0x10
 #define DRM_HMMGPU_REGISTER		0x11
 #define DRM_HMMGPU_UNREGISTER		0x12
+#define DRM_HMMGPU_EVENT_HOLD		0x13
+#define DRM_HMMGPU_EVENT_SIGNAL		0x14
+#define DRM_HMMGPU_FIRST_ERROR		0x15
+#define DRM_HMMGPU_QUERY_WRITABLE	0x16
 
 #define DRM_HMMGPU_IOCTL(name, type) \
 	DRM_IOWR(DRM_COMMAND_BASE + DRM_HMMGPU_##name, struct drm_hmmgpu_##type)
@@ -628,5 +661,9 @@ struct drm_hmmgpu_register {
 #define DRM_IOCTL_HMMGPU_MAP		DRM_HMMGPU_IOCTL(MAP, map)
 #define DRM_IOCTL_HMMGPU_REGISTER	DRM_HMMGPU_IOCTL(REGISTER, register)
 #define DRM_IOCTL_HMMGPU_UNREGISTER	DRM_HMMGPU_IOCTL(UNREGISTER, handle)
+#define DRM_IOCTL_HMMGPU_EVENT_HOLD	DRM_HMMGPU_IOCTL(EVENT_HOLD, handle)
+#define DRM_IOCTL_HMMGPU_EVENT_SIGNAL	DRM_HMMGPU_IOCTL(EVENT_SIGNAL, handle)
+#define DRM_IOCTL_HMMGPU_FIRST_ERROR	DRM_HMMGPU_IOCTL(FIRST_ERROR, error)
+#define DRM_IOCTL_HMMGPU_QUERY_WRITABLE	DRM_HMMGPU_IOCTL(QUERY_WRITABLE, query_writable)
 
 #endif /* _UAPI_HMMGPU_DRM_H_ */

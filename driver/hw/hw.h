@@ -127,7 +127,7 @@ struct hmmgpu_hw_context {
  * @id: For the port's use.
  *
  * Jobs go through the MMU and may fault. Those in flight, at most
- * DRM_HMMGPU_MAX_STREAMS for each context, share the device in any order.
+ * DRM_HMMGPU_MAX_RUNNING for each context, share the device in any order.
  */
 struct hmmgpu_hw_job {
 	struct drm_hmmgpu_op op;

@@ -9,26 +9,26 @@
 #include "advice.h"
 #include "space.h"
 
+struct hmmgpu_advice_range {
+	struct interval_tree_node node;
+	struct hmmgpu_advice advice;
+};
+
 static const struct hmmgpu_advice no_advice = {
 	.preferred = DRM_HMMGPU_NONE,
 	.last_prefetch = DRM_HMMGPU_NONE,
 };
 
-static bool same_placement(const struct hmmgpu_advice *a, const struct hmmgpu_advice *b)
+static bool same_advice(const struct hmmgpu_advice *a, const struct hmmgpu_advice *b)
 {
 	return a->preferred == b->preferred && a->accessed_by == b->accessed_by &&
 	       a->accessed_by_host == b->accessed_by_host && a->read_mostly == b->read_mostly &&
-	       a->managed == b->managed;
+	       a->managed == b->managed && a->last_prefetch == b->last_prefetch;
 }
 
-static bool same_advice(const struct hmmgpu_advice *a, const struct hmmgpu_advice *b)
+bool hmmgpu_advice_says_anything(const struct hmmgpu_advice *advice)
 {
-	return same_placement(a, b) && a->last_prefetch == b->last_prefetch;
-}
-
-bool hmmgpu_advice_says_anything(const struct hmmgpu_advice_range *range)
-{
-	return !same_advice(&range->advice, &no_advice);
+	return !same_advice(advice, &no_advice);
 }
 
 static struct hmmgpu_advice changed(struct hmmgpu_advice advice, u32 change, int location)
@@ -61,7 +61,7 @@ static struct hmmgpu_advice changed(struct hmmgpu_advice advice, u32 change, int
 	case HMMGPU_ADVISE_LAST_PREFETCH:
 		advice.last_prefetch = location;
 		break;
-	case HMMGPU_ADVISE_FORGET:
+	case DRM_HMMGPU_ADVISE_RESET:
 		return no_advice;
 	}
 	return advice;
@@ -72,113 +72,176 @@ static struct hmmgpu_advice_range *to_range(struct rb_node *rb)
 	return rb_entry_safe(rb, struct hmmgpu_advice_range, node.rb);
 }
 
-struct hmmgpu_advice_range *hmmgpu_advice_find(struct hmmgpu_space *space, unsigned long addr)
+static struct hmmgpu_advice_range *find_range(struct hmmgpu_advice_record *record,
+					      unsigned long addr)
 {
-	lockdep_assert_held(&space->lock);
-	return to_range(&interval_tree_iter_first(&space->advice.root, addr, addr)->rb);
+	return to_range(&interval_tree_iter_first(&record->root, addr, addr)->rb);
 }
 
-struct hmmgpu_advice_range *hmmgpu_advice_next(struct hmmgpu_advice_range *range)
+static struct hmmgpu_advice_range *next_range(struct hmmgpu_advice_range *range)
 {
 	return to_range(rb_next(&range->node.rb));
 }
 
-static struct hmmgpu_advice_range *advice_prev(struct hmmgpu_advice_range *range)
-{
-	return to_range(rb_prev(&range->node.rb));
-}
-
-static void link_range(struct hmmgpu_advice_tree *tree, struct hmmgpu_advice_range *range,
+static void link_range(struct hmmgpu_advice_record *record, struct hmmgpu_advice_range *range,
 		       unsigned long start, unsigned long last)
 {
 	range->node.start = start;
 	range->node.last = last;
-	interval_tree_insert(&range->node, &tree->root);
-	tree->nr_advised += hmmgpu_advice_says_anything(range);
+	interval_tree_insert(&range->node, &record->root);
+	record->nr_advised += hmmgpu_advice_says_anything(&range->advice);
 }
 
-static void unlink_range(struct hmmgpu_advice_tree *tree, struct hmmgpu_advice_range *range)
+static void unlink_range(struct hmmgpu_advice_record *record, struct hmmgpu_advice_range *range)
 {
-	interval_tree_remove(&range->node, &tree->root);
-	tree->nr_advised -= hmmgpu_advice_says_anything(range);
+	interval_tree_remove(&range->node, &record->root);
+	record->nr_advised -= hmmgpu_advice_says_anything(&range->advice);
 }
 
-static void add_spare(struct hmmgpu_advice_tree *tree, struct hmmgpu_advice_range *range)
+static void add_spare(struct hmmgpu_advice_record *record, struct hmmgpu_advice_range *range)
 {
-	if (tree->nr_spares < HMMGPU_ADVICE_SPARES)
-		tree->spares[tree->nr_spares++] = range;
+	if (record->nr_spares < HMMGPU_ADVICE_SPARES)
+		record->spares[record->nr_spares++] = range;
 	else
 		kfree(range);
 }
 
 /* The range that @addr would cut in two, if the change means anything to it */
-static struct hmmgpu_advice_range *to_split(struct hmmgpu_space *space, unsigned long addr,
-					    u32 change, int location)
+static struct hmmgpu_advice_range *to_split(struct hmmgpu_advice_record *record,
+					    unsigned long addr, u32 change, int location)
 {
-	struct hmmgpu_advice_range *range = hmmgpu_advice_find(space, addr);
+	struct hmmgpu_advice_range *range = find_range(record, addr);
 	struct hmmgpu_advice after = changed(range->advice, change, location);
 
 	return range->node.start == addr || same_advice(&after, &range->advice) ? NULL : range;
 }
 
-static void split(struct hmmgpu_advice_tree *tree, struct hmmgpu_advice_range *range,
+static void split(struct hmmgpu_advice_record *record, struct hmmgpu_advice_range *range,
 		  unsigned long addr)
 {
-	struct hmmgpu_advice_range *tail = tree->spares[--tree->nr_spares];
+	struct hmmgpu_advice_range *tail = record->spares[--record->nr_spares];
 
 	tail->advice = range->advice;
-	unlink_range(tree, range);
-	link_range(tree, tail, addr, range->node.last);
-	link_range(tree, range, range->node.start, addr - 1);
+	unlink_range(record, range);
+	link_range(record, tail, addr, range->node.last);
+	link_range(record, range, range->node.start, addr - 1);
 }
 
 /* Change every range that overlaps, whole, and join the ones that become equal. */
-static void apply(struct hmmgpu_space *space, unsigned long start, unsigned long end, u32 change,
-		  int location)
+static void apply(struct hmmgpu_advice_record *record, unsigned long start, unsigned long end,
+		  u32 change, int location)
 {
-	struct hmmgpu_advice_tree *tree = &space->advice;
-	struct hmmgpu_advice_range *range = hmmgpu_advice_find(space, start);
+	struct hmmgpu_advice_range *range = find_range(record, start);
 	bool last = false;
 
-	for (; range && !last; range = hmmgpu_advice_next(range)) {
-		struct hmmgpu_advice_range *prev = advice_prev(range);
+	for (; range && !last; range = next_range(range)) {
+		struct hmmgpu_advice_range *prev = to_range(rb_prev(&range->node.rb));
 
 		last = range->node.start >= end;
 		if (!last) {
-			tree->nr_advised -= hmmgpu_advice_says_anything(range);
+			record->nr_advised -= hmmgpu_advice_says_anything(&range->advice);
 			range->advice = changed(range->advice, change, location);
-			tree->nr_advised += hmmgpu_advice_says_anything(range);
+			record->nr_advised += hmmgpu_advice_says_anything(&range->advice);
 		}
 		if (prev && same_advice(&prev->advice, &range->advice)) {
-			unlink_range(tree, prev);
-			unlink_range(tree, range);
-			link_range(tree, range, prev->node.start, range->node.last);
-			add_spare(tree, prev);
+			unlink_range(record, prev);
+			unlink_range(record, range);
+			link_range(record, range, prev->node.start, range->node.last);
+			add_spare(record, prev);
 		}
 	}
 }
 
 /* Returns -ENOMEM, having changed nothing, if there are too few spares. */
-static int try_change(struct hmmgpu_space *space, unsigned long start, unsigned long end,
+static int try_change(struct hmmgpu_advice_record *record, unsigned long start, unsigned long end,
 		      u32 change, int location)
 {
-	struct hmmgpu_advice_tree *tree = &space->advice;
-	struct hmmgpu_advice_range *head = to_split(space, start, change, location);
-	struct hmmgpu_advice_range *tail = to_split(space, end, change, location);
+	struct hmmgpu_advice_range *head = to_split(record, start, change, location);
+	struct hmmgpu_advice_range *tail = to_split(record, end, change, location);
 	unsigned int splits = !!head + !!tail;
+	/* Forgetting adds a range only by cutting the middle out of one. */
+	bool grows = change == DRM_HMMGPU_ADVISE_RESET ? head && head == tail : splits;
 
-	if (splits && tree->nr_advised >= DRM_HMMGPU_MAX_ADVICE_RANGES)
+	if (grows && record->nr_advised >= DRM_HMMGPU_MAX_ADVICE_RANGES)
 		return -ENOSPC;
-	if (splits > tree->nr_spares)
+	if (splits > record->nr_spares)
 		return -ENOMEM;
 
 	/* The tail first: if they are one range, that leaves @head the right half to cut. */
 	if (tail)
-		split(tree, tail, end);
+		split(record, tail, end);
 	if (head)
-		split(tree, head, start);
-	apply(space, start, end, change, location);
+		split(record, head, start);
+	apply(record, start, end, change, location);
 	return 0;
+}
+
+/* Drops the mirror lock to wait for memory, if @may_wait. */
+static int change_part(struct hmmgpu_space *space, enum hmmgpu_advice_part part,
+		       unsigned long start, unsigned long end, u32 change, int location,
+		       bool may_wait)
+{
+	struct hmmgpu_advice_record *record = &space->advice.records[part];
+	struct hmmgpu_advice_range *spare;
+	int err;
+
+	lockdep_assert_held(&space->lock);
+	while ((err = try_change(record, start, end, change, location)) == -ENOMEM) {
+		if (may_wait) {
+			mutex_unlock(&space->lock);
+			spare = kmalloc(sizeof(*spare), GFP_KERNEL_ACCOUNT);
+			mutex_lock(&space->lock);
+		} else {
+			spare = kmalloc(sizeof(*spare), GFP_NOWAIT | __GFP_ACCOUNT | __GFP_NOWARN);
+		}
+		if (!spare)
+			break;
+		add_spare(record, spare);
+	}
+	return err;
+}
+
+/*
+ * This cannot fail. A hint that cannot be split is forgotten whole. Managed memory that
+ * cannot is left whole instead, since strict mode would refuse what is still in use.
+ */
+static void forget(struct hmmgpu_space *space, enum hmmgpu_advice_part part, unsigned long start,
+		   unsigned long end, bool may_wait)
+{
+	struct hmmgpu_advice_record *record = &space->advice.records[part];
+	struct hmmgpu_advice_range *head, *tail;
+
+	if (!record->nr_advised ||
+	    !change_part(space, part, start, end, DRM_HMMGPU_ADVISE_RESET, 0, may_wait))
+		return;
+
+	if (part == HMMGPU_ADVICE_MANAGED) {
+		head = to_split(record, start, DRM_HMMGPU_ADVISE_RESET, 0);
+		tail = to_split(record, end, DRM_HMMGPU_ADVISE_RESET, 0);
+		start = head ? head->node.last + 1 : start;
+		end = tail ? tail->node.start : end;
+	}
+	if (start < end)
+		apply(record, start, end, DRM_HMMGPU_ADVISE_RESET, 0);
+	space->advice.dropped++;
+}
+
+/* The prefetch runs in any case, so a record that is full gives up the earlier ones. */
+static void note_prefetch(struct hmmgpu_space *space, unsigned long start, unsigned long end,
+			  int location)
+{
+	const enum hmmgpu_advice_part part = HMMGPU_ADVICE_PREFETCHED;
+	int err;
+
+	while ((err = change_part(space, part, start, end, HMMGPU_ADVISE_LAST_PREFETCH, location,
+				  true)) == -ENOSPC) {
+		forget(space, part, 0, TASK_SIZE_MAX, true);
+		space->advice.dropped++;
+	}
+	if (err) {
+		apply(&space->advice.records[part], start, end, DRM_HMMGPU_ADVISE_RESET, 0);
+		space->advice.dropped++;
+	}
 }
 
 /**
@@ -189,115 +252,134 @@ static int try_change(struct hmmgpu_space *space, unsigned long start, unsigned 
  * @change: An &enum drm_hmmgpu_advice, or HMMGPU_ADVISE_LAST_PREFETCH.
  * @location: A valid one, if the change needs it.
  *
- * Return: 0, or -ENOMEM or -ENOSPC with nothing changed.
+ * Return: 0, or -ENOMEM or -ENOSPC with nothing changed. A reset and a prefetch never fail.
  */
 int hmmgpu_advice_change(struct hmmgpu_space *space, unsigned long start, unsigned long end,
 			 u32 change, int location)
 {
-	struct hmmgpu_advice_tree *tree = &space->advice;
-	int err;
+	int err = 0;
 
 	lockdep_assert_held(&space->mm->mmap_lock);
 	mutex_lock(&space->lock);
-	while ((err = try_change(space, start, end, change, location)) == -ENOMEM) {
-		struct hmmgpu_advice_range *spare;
-
-		mutex_unlock(&space->lock);
-		spare = kmalloc(sizeof(*spare), GFP_KERNEL_ACCOUNT);
-		if (!spare)
-			return -ENOMEM;
-		mutex_lock(&space->lock);
-		add_spare(tree, spare);
+	switch (change) {
+	case DRM_HMMGPU_ADVISE_RESET:
+		forget(space, HMMGPU_ADVICE_HINTS, start, end, true);
+		forget(space, HMMGPU_ADVICE_PREFETCHED, start, end, true);
+		break;
+	case HMMGPU_ADVISE_LAST_PREFETCH:
+		note_prefetch(space, start, end, location);
+		break;
+	case DRM_HMMGPU_ADVISE_SET_MANAGED:
+		err = change_part(space, HMMGPU_ADVICE_MANAGED, start, end, change, location, true);
+		break;
+	default:
+		err = change_part(space, HMMGPU_ADVICE_HINTS, start, end, change, location, true);
 	}
 	mutex_unlock(&space->lock);
 	return err;
 }
 
-/* Advice ends with its mapping. This cannot fail, but may forget more than the range. */
+/* Advice ends with its mapping. */
 void hmmgpu_advice_unmapped(struct hmmgpu_space *space, unsigned long start, unsigned long end)
 {
-	struct hmmgpu_advice_tree *tree = &space->advice;
-	int err;
-
-	lockdep_assert_held(&space->lock);
-	if (!tree->nr_advised)
-		return;
-
-	while ((err = try_change(space, start, end, HMMGPU_ADVISE_FORGET, 0)) == -ENOMEM) {
-		struct hmmgpu_advice_range *spare;
-
-		spare = kmalloc(sizeof(*spare), GFP_NOWAIT | __GFP_ACCOUNT | __GFP_NOWARN);
-		if (!spare)
-			break;
-		add_spare(tree, spare);
-	}
-	if (err) {
-		apply(space, start, end, HMMGPU_ADVISE_FORGET, 0);
-		tree->dropped++;
-	}
+	for (int part = 0; part < HMMGPU_ADVICE_PARTS; part++)
+		forget(space, part, start, end, false);
 }
 
-/* The advice at @addr. Narrows @start and @end to where it places pages alike. */
+/* One part of the advice at @addr. Narrows @start and @end to where that is the same. */
+static const struct hmmgpu_advice *part_at(struct hmmgpu_space *space,
+					   enum hmmgpu_advice_part part, unsigned long addr,
+					   unsigned long *start, unsigned long *end)
+{
+	struct hmmgpu_advice_range *range = find_range(&space->advice.records[part], addr);
+
+	lockdep_assert_held(&space->lock);
+	*start = max(*start, range->node.start);
+	*end = min(*end - 1, range->node.last) + 1;
+	return &range->advice;
+}
+
+/* The advice that places pages at @addr. Narrows @start and @end to where it is the same. */
 struct hmmgpu_advice hmmgpu_advice_at(struct hmmgpu_space *space, unsigned long addr,
 				      unsigned long *start, unsigned long *end)
 {
-	struct hmmgpu_advice_range *here = hmmgpu_advice_find(space, addr);
-	struct hmmgpu_advice_range *range;
+	struct hmmgpu_advice advice = *part_at(space, HMMGPU_ADVICE_HINTS, addr, start, end);
 
-	for (range = here; range->node.start > *start; range = advice_prev(range)) {
-		if (!same_placement(&advice_prev(range)->advice, &here->advice)) {
-			*start = range->node.start;
-			break;
-		}
-	}
-	for (range = here; range->node.last < *end - 1; range = hmmgpu_advice_next(range)) {
-		if (!same_placement(&hmmgpu_advice_next(range)->advice, &here->advice)) {
-			*end = range->node.last + 1;
-			break;
-		}
-	}
-	return here->advice;
+	advice.managed = part_at(space, HMMGPU_ADVICE_MANAGED, addr, start, end)->managed;
+	return advice;
+}
+
+/* The same with the last prefetch. Sets @end to where any of it changes. */
+struct hmmgpu_advice hmmgpu_advice_from(struct hmmgpu_space *space, unsigned long addr,
+					unsigned long *end)
+{
+	struct hmmgpu_advice advice;
+	unsigned long start = addr;
+
+	*end = TASK_SIZE_MAX;
+	advice = hmmgpu_advice_at(space, addr, &start, end);
+	advice.last_prefetch =
+		part_at(space, HMMGPU_ADVICE_PREFETCHED, addr, &start, end)->last_prefetch;
+	return advice;
+}
+
+/* Does any page of the range have a hint that decides where it goes? */
+bool hmmgpu_advice_places_any(struct hmmgpu_space *space, unsigned long start, unsigned long end)
+{
+	unsigned long same_until = end;
+	bool any;
+
+	mutex_lock(&space->lock);
+	any = hmmgpu_advice_says_anything(part_at(space, HMMGPU_ADVICE_HINTS, start, &start,
+						  &same_until));
+	mutex_unlock(&space->lock);
+	return any || same_until < end;
 }
 
 /* The advice that every page of a range has */
 struct hmmgpu_advice hmmgpu_advice_common(struct hmmgpu_space *space, unsigned long start,
 					  unsigned long end)
 {
-	struct hmmgpu_advice_range *range = hmmgpu_advice_find(space, start);
-	struct hmmgpu_advice common = range->advice;
+	struct hmmgpu_advice common = hmmgpu_advice_from(space, start, &start);
 
-	while (range->node.last < end - 1) {
-		range = hmmgpu_advice_next(range);
-		if (common.preferred != range->advice.preferred)
+	while (start < end) {
+		struct hmmgpu_advice advice = hmmgpu_advice_from(space, start, &start);
+
+		if (common.preferred != advice.preferred)
 			common.preferred = DRM_HMMGPU_NONE;
-		if (common.last_prefetch != range->advice.last_prefetch)
+		if (common.last_prefetch != advice.last_prefetch)
 			common.last_prefetch = DRM_HMMGPU_NONE;
-		common.accessed_by &= range->advice.accessed_by;
-		common.accessed_by_host &= range->advice.accessed_by_host;
-		common.read_mostly &= range->advice.read_mostly;
-		common.managed &= range->advice.managed;
+		common.accessed_by &= advice.accessed_by;
+		common.accessed_by_host &= advice.accessed_by_host;
+		common.read_mostly &= advice.read_mostly;
+		common.managed &= advice.managed;
 	}
 	return common;
 }
 
+/* @tree is zeroed, and needs hmmgpu_advice_fini() even if this fails. */
 int hmmgpu_advice_init(struct hmmgpu_advice_tree *tree)
 {
-	struct hmmgpu_advice_range *all = kmalloc(sizeof(*all), GFP_KERNEL_ACCOUNT);
+	for (int part = 0; part < HMMGPU_ADVICE_PARTS; part++) {
+		struct hmmgpu_advice_range *all = kmalloc(sizeof(*all), GFP_KERNEL_ACCOUNT);
 
-	if (!all)
-		return -ENOMEM;
-	tree->root = RB_ROOT_CACHED;
-	all->advice = no_advice;
-	link_range(tree, all, 0, ULONG_MAX);
+		if (!all)
+			return -ENOMEM;
+		all->advice = no_advice;
+		link_range(&tree->records[part], all, 0, ULONG_MAX);
+	}
 	return 0;
 }
 
 void hmmgpu_advice_fini(struct hmmgpu_advice_tree *tree)
 {
-	struct hmmgpu_advice_range *range, *next;
+	for (int part = 0; part < HMMGPU_ADVICE_PARTS; part++) {
+		struct hmmgpu_advice_record *record = &tree->records[part];
+		struct hmmgpu_advice_range *range, *next;
 
-	rbtree_postorder_for_each_entry_safe(range, next, &tree->root.rb_root, node.rb)
-		kfree(range);
-	while (tree->nr_spares)
-		kfree(tree->spares[--tree->nr_spares]);
+		rbtree_postorder_for_each_entry_safe(range, next, &record->root.rb_root, node.rb)
+			kfree(range);
+		while (record->nr_spares)
+			kfree(record->spares[--record->nr_spares]);
+	}
 }

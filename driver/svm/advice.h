@@ -26,46 +26,63 @@ struct hmmgpu_advice {
 	bool managed;
 };
 
-struct hmmgpu_advice_range {
-	struct interval_tree_node node;
-	struct hmmgpu_advice advice;
-};
+struct hmmgpu_advice_range;
 
 /* Changing a range splits at most the ranges at its two ends. */
 #define HMMGPU_ADVICE_SPARES	2
 
+/*
+ * The members of &struct hmmgpu_advice are kept in three records, each with a limit of its
+ * own, so that hints, prefetches and allocations cannot use up one another's.
+ */
+enum hmmgpu_advice_part {
+	HMMGPU_ADVICE_HINTS,
+	HMMGPU_ADVICE_MANAGED,
+	HMMGPU_ADVICE_PREFETCHED,
+	HMMGPU_ADVICE_PARTS
+};
+
 /**
- * struct hmmgpu_advice_tree - A space's advice, under its mirror lock
+ * struct hmmgpu_advice_record - One part of a space's advice
  * @root: Ranges that cover every address, with no two equal ones side by side.
  * @nr_advised: Those that say anything.
  * @spares: For splits, since the notifier cannot wait for memory.
  * @nr_spares: How many.
- * @dropped: Ranges whose advice was lost for want of one.
  */
-struct hmmgpu_advice_tree {
+struct hmmgpu_advice_record {
 	struct rb_root_cached root;
 	unsigned int nr_advised;
 	struct hmmgpu_advice_range *spares[HMMGPU_ADVICE_SPARES];
 	unsigned int nr_spares;
+};
+
+/**
+ * struct hmmgpu_advice_tree - A space's advice, under its mirror lock
+ * @records: By &enum hmmgpu_advice_part.
+ * @dropped: Times that advice was lost for want of a node.
+ */
+struct hmmgpu_advice_tree {
+	struct hmmgpu_advice_record records[HMMGPU_ADVICE_PARTS];
 	u64 dropped;
 };
 
-/* Two more changes, beside those of &enum drm_hmmgpu_advice */
+/* One more change, beside those of &enum drm_hmmgpu_advice */
 #define HMMGPU_ADVISE_LAST_PREFETCH	0x100
-#define HMMGPU_ADVISE_FORGET		0x101
 
 int hmmgpu_advice_init(struct hmmgpu_advice_tree *tree);
 void hmmgpu_advice_fini(struct hmmgpu_advice_tree *tree);
 
 int hmmgpu_advice_change(struct hmmgpu_space *space, unsigned long start, unsigned long end,
 			 u32 change, int location);
-void hmmgpu_advice_unmapped(struct hmmgpu_space *space, unsigned long start, unsigned long end);
+bool hmmgpu_advice_places_any(struct hmmgpu_space *space, unsigned long start, unsigned long end);
+bool hmmgpu_advice_says_anything(const struct hmmgpu_advice *advice);
 
-struct hmmgpu_advice_range *hmmgpu_advice_find(struct hmmgpu_space *space, unsigned long addr);
-struct hmmgpu_advice_range *hmmgpu_advice_next(struct hmmgpu_advice_range *range);
-bool hmmgpu_advice_says_anything(const struct hmmgpu_advice_range *range);
+/* Under the mirror lock */
+void hmmgpu_advice_unmapped(struct hmmgpu_space *space, unsigned long start, unsigned long end);
 struct hmmgpu_advice hmmgpu_advice_at(struct hmmgpu_space *space, unsigned long addr,
 				      unsigned long *start, unsigned long *end);
+struct hmmgpu_advice hmmgpu_advice_from(struct hmmgpu_space *space, unsigned long addr,
+					unsigned long *end);
 struct hmmgpu_advice hmmgpu_advice_common(struct hmmgpu_space *space, unsigned long start,
 					  unsigned long end);
 

@@ -29,7 +29,8 @@ struct hmmgpu_window {
  * @users: Callers of hmmgpu_block_get(). While there are any, its maps stay.
  * @snapshots: Readings of the CPU's page table that are in progress.
  * @maps: What each GPU has mapped. Invalidation empties these.
- * @remembers: @history is worth keeping, until the block is unmapped.
+ * @remembers: The rest is worth keeping, until the block is unmapped.
+ * @exposed: The pages that a GPU has ever been allowed to write.
  * @history: The policy's. It survives invalidation.
  */
 struct hmmgpu_block {
@@ -39,6 +40,7 @@ struct hmmgpu_block {
 	struct list_head snapshots;
 	struct hmmgpu_map *maps[DRM_HMMGPU_MAX_GPUS];
 	bool remembers;
+	DECLARE_PAGESET(exposed);
 	struct hmmgpu_history history;
 };
 

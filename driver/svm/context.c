@@ -19,6 +19,7 @@ static void free_context(struct kref *ref)
 
 	if (context->id)
 		xa_erase(&contexts, context->id);
+	hmmgpu_standing_fini(&context->standing);
 	mutex_destroy(&context->job_lock);
 	hmmgpu_pagemap_put(context->pagemap);
 	hmmgpu_space_put(context->space);
@@ -86,6 +87,8 @@ static struct hmmgpu_context *create_context(struct hmmgpu_space *space,
 	mutex_init(&context->job_lock);
 	spin_lock_init(&context->busy.lock);
 	INIT_LIST_HEAD(&context->jobs);
+	INIT_LIST_HEAD(&context->waiting);
+	hmmgpu_standing_init(&context->standing);
 	hmmgpu_userfaults_init(&context->userfaults);
 
 	err = xa_alloc_cyclic(&contexts, &id, context, xa_limit_32b, &next_id, GFP_KERNEL);
@@ -234,6 +237,38 @@ void hmmgpu_context_counters(struct hmmgpu_context *context, u64 values[DRM_HMMG
 	}
 }
 
+static int submit_job(struct hmmgpu_context *context, struct hmmgpu_job *job)
+{
+	int err;
+
+	lockdep_assert_held(&context->job_lock);
+	hmmgpu_fault_queue_expect(&context->faults, 1);
+	hmmgpu_busy_begin(&context->busy);
+	err = context->ops->submit(context->hw_context, &job->hw);
+	if (err) {
+		hmmgpu_busy_end(&context->busy);
+		hmmgpu_fault_queue_expect(&context->faults, -1);
+		return err;
+	}
+	list_add_tail(&job->link, &context->jobs);
+	context->nr_jobs++;
+	return 0;
+}
+
+/* Give a waiting job to the device, or with @err end it. */
+static void stop_waiting(struct hmmgpu_context *context, struct hmmgpu_job *job, int err)
+{
+	list_del_init(&job->link);
+	job->waiting = false;
+	err = err ?: submit_job(context, job);
+	if (!err)
+		return;
+	job->hw.error.reason = err == -ENOMEM ? DRM_HMMGPU_FAIL_NO_MEMORY :
+			       err == -ECANCELED ? DRM_HMMGPU_FAIL_CANCELLED :
+						   DRM_HMMGPU_FAIL_DEVICE_LOST;
+	job->done(job);
+}
+
 /* Unless this fails, @job->done is called once, and hmmgpu_job_end() must follow. */
 int hmmgpu_job_start(struct hmmgpu_context *context, struct hmmgpu_job *job)
 {
@@ -242,16 +277,12 @@ int hmmgpu_job_start(struct hmmgpu_context *context, struct hmmgpu_job *job)
 	job->context = context;
 	mutex_lock(&context->job_lock);
 	if (hmmgpu_context_enter(context)) {
-		hmmgpu_fault_queue_expect(&context->faults, 1);
-		hmmgpu_busy_begin(&context->busy);
-		err = context->ops->submit(context->hw_context, &job->hw);
-		if (err) {
-			hmmgpu_busy_end(&context->busy);
-			hmmgpu_fault_queue_expect(&context->faults, -1);
+		job->waiting = context->nr_jobs == DRM_HMMGPU_MAX_RUNNING;
+		if (job->waiting)
+			list_add_tail(&job->link, &context->waiting);
+		err = job->waiting ? 0 : submit_job(context, job);
+		if (err)
 			hmmgpu_context_exit(context);
-		} else {
-			list_add_tail(&job->link, &context->jobs);
-		}
 	}
 	mutex_unlock(&context->job_lock);
 	return err;
@@ -261,7 +292,12 @@ void hmmgpu_job_cancel(struct hmmgpu_job *job)
 {
 	struct hmmgpu_context *context = job->context;
 
-	context->ops->cancel(context->hw_context, &job->hw);
+	mutex_lock(&context->job_lock);
+	if (job->waiting)
+		stop_waiting(context, job, -ECANCELED);
+	else if (!list_empty(&job->link))
+		context->ops->cancel(context->hw_context, &job->hw);
+	mutex_unlock(&context->job_lock);
 }
 
 void hmmgpu_job_end(struct hmmgpu_job *job)
@@ -273,7 +309,11 @@ void hmmgpu_job_end(struct hmmgpu_job *job)
 		hmmgpu_userfaults_interrupt(&context->userfaults);
 
 	mutex_lock(&context->job_lock);
+	context->nr_jobs -= !list_empty(&job->link);
 	list_del(&job->link);
+	while (context->nr_jobs < DRM_HMMGPU_MAX_RUNNING && !list_empty(&context->waiting))
+		stop_waiting(context, list_first_entry(&context->waiting, struct hmmgpu_job, link),
+			     context->stopping ? -ENODEV : 0);
 	mutex_unlock(&context->job_lock);
 	hmmgpu_context_exit(context);
 }

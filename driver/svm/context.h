@@ -6,6 +6,7 @@
 #include "fault.h"
 #include "pagemap.h"
 #include "space.h"
+#include "standing.h"
 #include "userfault.h"
 
 /**
@@ -13,7 +14,8 @@
  * @hw: What the port sees.
  * @done: Called, in any context, once it has ended and its faults are served.
  * @context: Where it runs.
- * @link: In &hmmgpu_context.jobs.
+ * @link: In &hmmgpu_context.jobs or &hmmgpu_context.waiting; empty if it ended there.
+ * @waiting: It is in the latter.
  * @done_link: In &hmmgpu_fault_queue.done.
  */
 struct hmmgpu_job {
@@ -21,6 +23,7 @@ struct hmmgpu_job {
 	void (*done)(struct hmmgpu_job *job);
 	struct hmmgpu_context *context;
 	struct list_head link;
+	bool waiting;
 	struct list_head done_link;
 };
 
@@ -39,8 +42,11 @@ struct hmmgpu_job {
  * @stopping: It cannot be entered any more. Set under @job_lock.
  * @users: Those who have entered, and one more until it stops.
  * @unused: Completed when none is left.
- * @job_lock: Protects @jobs.
- * @jobs: Started and not yet ended. Each has entered the context.
+ * @job_lock: Protects the next three.
+ * @jobs: Given to the device and not yet ended. Each has entered the context.
+ * @nr_jobs: How many.
+ * @waiting: Likewise, those for which the device has no room yet.
+ * @standing: What to map before the next job.
  * @faults: What the device has reported.
  * @userfaults: Faults that wait for user space.
  * @ahead: The GPU's recent faults, under the mirror lock.
@@ -67,6 +73,10 @@ struct hmmgpu_context {
 
 	struct mutex job_lock; /* see above */
 	struct list_head jobs;
+	unsigned int nr_jobs;
+	struct list_head waiting;
+
+	struct hmmgpu_standing standing;
 
 	struct hmmgpu_fault_queue faults;
 	struct hmmgpu_userfaults userfaults;

@@ -72,15 +72,14 @@ static void print_location(struct seq_file *out, const char *name, int location)
 
 static void dump_advice(struct seq_file *out, struct hmmgpu_space *space)
 {
-	struct hmmgpu_advice_range *range = hmmgpu_advice_find(space, 0);
+	for (unsigned long addr = 0, end; addr < TASK_SIZE_MAX; addr = end) {
+		const struct hmmgpu_advice said = hmmgpu_advice_from(space, addr, &end);
+		const struct hmmgpu_advice *advice = &said;
 
-	for (; range; range = hmmgpu_advice_next(range)) {
-		const struct hmmgpu_advice *advice = &range->advice;
-
-		if (!hmmgpu_advice_says_anything(range))
+		if (!hmmgpu_advice_says_anything(advice))
 			continue;
-		seq_printf(out, "  advice %012lx-%012lx%s%s", range->node.start,
-			   range->node.last + 1, advice->managed ? " managed" : "",
+		seq_printf(out, "  advice %012lx-%012lx%s%s", addr, end,
+			   advice->managed ? " managed" : "",
 			   advice->read_mostly ? " read-mostly" : "");
 		print_location(out, "preferred", advice->preferred);
 		print_location(out, "last-prefetch", advice->last_prefetch);

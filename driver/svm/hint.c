@@ -34,6 +34,8 @@ static unsigned int outdated_by(u32 advice)
 	case DRM_HMMGPU_ADVISE_UNSET_PREFERRED_LOCATION:
 	case DRM_HMMGPU_ADVISE_UNSET_ACCESSED_BY:
 		return HMMGPU_DROP_IN_PLACE;
+	case DRM_HMMGPU_ADVISE_RESET:
+		return HMMGPU_DROP_COPIES | HMMGPU_DROP_IN_PLACE;
 	default:
 		return 0;
 	}
@@ -50,9 +52,10 @@ int hmmgpu_advise(struct hmmgpu_context *context, const struct drm_hmmgpu_advise
 {
 	struct hmmgpu_space *space = context->space;
 	unsigned long start, end;
+	bool changes = true;
 	int err;
 
-	if (args->advice > DRM_HMMGPU_ADVISE_SET_MANAGED ||
+	if (args->advice > DRM_HMMGPU_ADVISE_RESET ||
 	    (takes_location(args->advice) && !hmmgpu_gpu_exists(args->location) &&
 	     !is_host_location(args->location)))
 		return -EINVAL;
@@ -61,12 +64,16 @@ int hmmgpu_advise(struct hmmgpu_context *context, const struct drm_hmmgpu_advise
 	if (err)
 		return err;
 
+	/* A pool resets each block that it hands out again, and most keep their mappings. */
+	if (args->advice == DRM_HMMGPU_ADVISE_RESET)
+		changes = hmmgpu_advice_places_any(space, start, end);
+
 	if (mmap_read_lock_killable(space->mm))
 		return -EINTR;
 	err = hmmgpu_check_mapped(space->mm, start, end, false) ?:
 	      hmmgpu_advice_change(space, start, end, args->advice, args->location);
 	mmap_read_unlock(space->mm);
-	if (err)
+	if (err || !changes)
 		return err;
 
 	mutex_lock(&space->lock);
@@ -75,11 +82,12 @@ int hmmgpu_advise(struct hmmgpu_context *context, const struct drm_hmmgpu_advise
 				       HMMGPU_CAUSE_ADVICE);
 	mutex_unlock(&space->lock);
 
-	/* The advice stands even if this falls short: it is tried again before each job. */
+	/* Other advice can override accessed-by, so any change may bring that into force. */
+	hmmgpu_premap_later(space, start, end);
 	if (args->advice == DRM_HMMGPU_ADVISE_SET_ACCESSED_BY && hmmgpu_is_gpu(args->location)) {
 		context = hmmgpu_context_enter_gpu(space, args->location);
 		if (context) {
-			hmmgpu_premap_standing(context, start, end, NULL);
+			hmmgpu_premap_standing(context, start, end);
 			hmmgpu_context_exit(context);
 		}
 	}
@@ -98,7 +106,7 @@ int hmmgpu_check_hint(struct hmmgpu_space *space, const struct drm_hmmgpu_op *op
 	return hmmgpu_user_range(space, op->dst, op->size, false, &start, &end);
 }
 
-/* Range queries report a prefetch from when it is queued. It runs even if this fails. */
+/* Range queries report a prefetch from when it is queued. */
 void hmmgpu_note_prefetch(struct hmmgpu_space *space, const struct drm_hmmgpu_op *op)
 {
 	unsigned long start, end;
@@ -107,12 +115,8 @@ void hmmgpu_note_prefetch(struct hmmgpu_space *space, const struct drm_hmmgpu_op
 	    mmap_read_lock_killable(space->mm))
 		return;
 
-	if (!hmmgpu_check_mapped(space->mm, start, end, false) &&
-	    hmmgpu_advice_change(space, start, end, HMMGPU_ADVISE_LAST_PREFETCH, op->location)) {
-		mutex_lock(&space->lock);
-		space->advice.dropped++;
-		mutex_unlock(&space->lock);
-	}
+	if (!hmmgpu_check_mapped(space->mm, start, end, false))
+		hmmgpu_advice_change(space, start, end, HMMGPU_ADVISE_LAST_PREFETCH, op->location);
 	mmap_read_unlock(space->mm);
 }
 

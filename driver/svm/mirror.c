@@ -213,6 +213,7 @@ void hmmgpu_mirror_drop(struct hmmgpu_context *context, unsigned long start, uns
 	if (!high)
 		return;
 
+	hmmgpu_rangeset_add(&context->standing.changed, low, high);
 	flush(context, low, high, cause);
 	for_each_block(block, space, low, high)
 		if (block->maps[context->gpu])
@@ -291,6 +292,20 @@ static void make_way(struct hmmgpu_context *context, struct hmmgpu_block *block,
 	pageset_andnot(pages, pages, map->mapped);
 }
 
+static void note_writable(struct hmmgpu_block *block, const unsigned long *pages,
+			  const struct hmmgpu_entry *entries, bool huge)
+{
+	unsigned int i;
+
+	if (huge && (entries[0].may & HMMGPU_MAY_WRITE))
+		pageset_or(block->exposed, block->exposed, pages);
+	else if (!huge)
+		for_each_page_in(i, pages)
+			if (entries[i].may & HMMGPU_MAY_WRITE)
+				__set_bit(i, block->exposed);
+	block->remembers |= !pageset_empty(block->exposed);
+}
+
 /**
  * hmmgpu_mirror_commit() - Install entries
  * @context: The GPU's context, for which the block is prepared.
@@ -334,6 +349,7 @@ int hmmgpu_mirror_commit(struct hmmgpu_context *context, struct hmmgpu_block *bl
 		}
 	}
 	pageset_or(map->mapped, map->mapped, pages);
+	note_writable(block, pages, entries, huge);
 	return err;
 }
 

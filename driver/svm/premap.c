@@ -2,10 +2,11 @@
 /*
  * Mapping pages in place before the GPU asks for them.
  *
- * Registered and accessed-by ranges are promised no faults. Their mappings go with
- * every invalidation like any others, and no event tells of a page that the CPU
- * has just populated. So they are looked over before each job, at a cost that
- * grows with the blocks that have pages, not with the size of the range.
+ * Registered and accessed-by ranges are promised no faults. These standing mappings go
+ * with every invalidation like any others, so each job first renews them wherever
+ * something has changed. No event tells of a page that the CPU has just populated, so
+ * a job also searches a few of the places where pages were absent, in turn. A page that
+ * this misses costs one fault, and a job's cost does not grow with the number of ranges.
  */
 
 #include <linux/slab.h>
@@ -15,6 +16,9 @@
 #include "pin.h"
 #include "premap.h"
 #include "request.h"
+
+/* A job stops searching the holes after this many had no new page. */
+#define FRUITLESS_CHECKS	8
 
 struct premapper {
 	struct hmmgpu_request request;
@@ -113,48 +117,221 @@ static bool is_standing(const struct hmmgpu_advice *advice, int gpu)
 	return (advice->accessed_by & BIT(gpu)) && hmmgpu_advice_keeps_in_place(advice, gpu);
 }
 
-static bool next_accessed_by(struct hmmgpu_context *context, unsigned long *start,
-			     unsigned long *end, unsigned long limit)
+/* Narrow a range to its first standing part. Returns false if it has none. */
+static bool first_standing(struct hmmgpu_context *context, unsigned long *start,
+			   unsigned long *end)
 {
-	struct hmmgpu_advice_range *range = hmmgpu_advice_find(context->space, *start);
+	struct hmmgpu_space *space = context->space;
+	unsigned long pin = *start, pin_end, next;
+	bool found = false;
 
-	while (range && range->node.start < limit && !is_standing(&range->advice, context->gpu))
-		range = hmmgpu_advice_next(range);
-	if (!range || range->node.start >= limit)
+	mutex_lock(&space->lock);
+	if (!hmmgpu_pins_next(space, &pin, &pin_end) || pin > *end)
+		pin = *end;
+	for (; *start < pin; *start = next) {
+		struct hmmgpu_advice advice;
+
+		next = *end;
+		advice = hmmgpu_advice_at(space, *start, start, &next);
+		found = is_standing(&advice, context->gpu);
+		if (found)
+			break;
+	}
+	mutex_unlock(&space->lock);
+
+	if (found) {
+		*end = next;
+		return true;
+	}
+	if (pin == *end)
 		return false;
-	*start = max(*start, range->node.start);
-	*end = range->node.last + 1;
+	*start = pin;
+	*end = min(*end, pin_end);
 	return true;
 }
 
-static int map_each(struct premapper *mapper, unsigned long start, unsigned long limit, bool pins)
+/* Those of a range's pages, all in one block, that the GPU does not map. Returns how many. */
+static unsigned int find_unmapped(struct hmmgpu_context *context, unsigned long start,
+				  unsigned long end, unsigned long *pages)
+{
+	pageset_of_range(pages, hmmgpu_block_start(start), start, end);
+	mutex_lock(&context->space->lock);
+	hmmgpu_mirror_unmapped(hmmgpu_block_find(context->space, start), context->gpu, pages);
+	mutex_unlock(&context->space->lock);
+	return pageset_count(pages);
+}
+
+/* A look at the page table is far cheaper than a request that finds nothing. */
+static bool all_absent(struct mm_struct *mm, unsigned long start, unsigned long end,
+		       const unsigned long *pages)
+{
+	struct vm_area_struct *vma;
+	bool absent = false;
+	spinlock_t *lock; /* the page table's */
+	unsigned int i;
+	pte_t *ptes;
+
+	if (mmap_read_lock_killable(mm))
+		return true;
+	vma = vma_lookup(mm, start);
+	if (vma && end <= vma->vm_end && !(vma->vm_flags & (VM_HUGETLB | VM_PFNMAP))) {
+		ptes = hmmgpu_lock_ptes(vma, start, &lock);
+		absent = ptes;
+		if (ptes)
+			for_each_page_in(i, pages)
+				absent &= pte_none(ptep_get(&ptes[i]));
+		hmmgpu_unlock_ptes(lock);
+	}
+	mmap_read_unlock(mm);
+	return absent;
+}
+
+static void remember(struct hmmgpu_context *context, struct hmmgpu_rangeset *set,
+		     unsigned long start, unsigned long end)
+{
+	if (start >= end)
+		return;
+	mutex_lock(&context->space->lock);
+	hmmgpu_rangeset_add(set, start, end);
+	mutex_unlock(&context->space->lock);
+}
+
+static bool take(struct hmmgpu_context *context, struct hmmgpu_rangeset *set,
+		 unsigned long *start, unsigned long *end)
+{
+	bool found;
+
+	mutex_lock(&context->space->lock);
+	found = hmmgpu_rangeset_take(set, start, end);
+	mutex_unlock(&context->space->lock);
+	hmmgpu_count(context, PREMAP_CHECKS, found);
+	return found;
+}
+
+/*
+ * Renew the first block of standing memory from *@addr on that may have pages to map, note
+ * the holes up to its end, and move @addr there. Returns the pages mapped, or an errno.
+ */
+static int renew_next(struct premapper *mapper, unsigned long *addr, unsigned long end)
 {
 	struct hmmgpu_context *context = mapper->request.context;
-	unsigned long end;
+	unsigned long start = *addr, present;
+	int before, after, err;
+	DECLARE_PAGESET(pages);
+
+	if (!first_standing(context, &start, &end)) {
+		*addr = end;
+		return 0;
+	}
+	hmmgpu_count(context, PREMAP_CHECKS, 1);
+	start = next_unmapped(context, start, end);
+	present = next_present(context->space->mm, start, end);
+	remember(context, &context->standing.holes, start, present);
+	if (present == end) {
+		*addr = end;
+		return 0;
+	}
+
+	end = min(end, hmmgpu_block_end(present));
+	before = find_unmapped(context, present, end, pages);
+	after = before;
+	if (before && !all_absent(context->space->mm, present, end, pages)) {
+		err = run(mapper, present, end);
+		if (err)
+			return err;
+		after = find_unmapped(context, present, end, pages);
+	}
+	if (after)
+		remember(context, &context->standing.holes, present, end);
+	*addr = end;
+	return max(before - after, 0);
+}
+
+/* What an error leaves out is left for the next job. */
+static int renew_range(struct premapper *mapper, unsigned long addr, unsigned long end)
+{
+	struct hmmgpu_context *context = mapper->request.context;
+	int result = 0;
+
+	while (addr < end && result >= 0) {
+		result = renew_next(mapper, &addr, end);
+		cond_resched();
+	}
+	remember(context, &context->standing.changed, addr, end);
+	return min(result, 0);
+}
+
+static int renew_changed(struct premapper *mapper)
+{
+	struct hmmgpu_context *context = mapper->request.context;
+	unsigned long start, end;
 	int err = 0;
 
-	for (; !err && start < limit; start = end) {
-		bool found;
-
-		mutex_lock(&context->space->lock);
-		found = pins ? hmmgpu_pins_next(context->space, &start, &end) :
-			       next_accessed_by(context, &start, &end, limit);
-		mutex_unlock(&context->space->lock);
-		if (!found)
-			break;
-		err = map_present(mapper, start, min(end, limit));
-	}
+	/* In one pass, since invalidations may add ranges as fast as they are taken. */
+	for (start = 0; !err && take(context, &context->standing.changed, &start, &end);
+	     start = end)
+		err = renew_range(mapper, start, end);
 	return err;
 }
 
-/* Renew the standing mappings within a range. What is left out only costs faults. */
+/* Go on from where the last job stopped, for one lap at most. */
+static void search_holes(struct premapper *mapper)
+{
+	struct hmmgpu_context *context = mapper->request.context;
+	struct hmmgpu_standing *standing = &context->standing;
+	unsigned long first = standing->cursor, start, end;
+	unsigned int fruitless = 0;
+	bool wrapped = false;
+	int result = 0;
+
+	while (result >= 0 && fruitless < FRUITLESS_CHECKS &&
+	       !(wrapped && standing->cursor >= first)) {
+		start = standing->cursor;
+		if (!take(context, &standing->holes, &start, &end)) {
+			standing->cursor = 0;
+			if (wrapped)
+				break;
+			wrapped = true;
+			continue;
+		}
+		standing->cursor = max(standing->cursor, start);
+		remember(context, &standing->holes, start, standing->cursor);
+		result = renew_next(mapper, &standing->cursor, end);
+		remember(context, &standing->holes, standing->cursor, end);
+		fruitless += !result;
+	}
+}
+
+/* Have every GPU look for standing memory in a range before its next job. */
+void hmmgpu_premap_later(struct hmmgpu_space *space, unsigned long start, unsigned long end)
+{
+	mutex_lock(&space->lock);
+	for (int gpu = 0; gpu < DRM_HMMGPU_MAX_GPUS; gpu++)
+		if (space->contexts[gpu])
+			hmmgpu_rangeset_add(&space->contexts[gpu]->standing.changed, start, end);
+	mutex_unlock(&space->lock);
+}
+
+/* Make the standing mappings within a range now. */
 void hmmgpu_premap_standing(struct hmmgpu_context *context, unsigned long start,
-			    unsigned long end, const bool *cancelled)
+			    unsigned long end)
+{
+	struct premapper mapper = premapper(context, NULL);
+
+	renew_range(&mapper, start, end);
+	kvfree(mapper.workspace);
+}
+
+/* Renew the standing mappings before a job. What is left out only costs faults. */
+void hmmgpu_premap_renew(struct hmmgpu_context *context, const bool *cancelled)
 {
 	struct premapper mapper = premapper(context, cancelled);
 
-	if (!map_each(&mapper, start, end, true))
-		map_each(&mapper, start, end, false);
+	if (mutex_lock_killable(&context->standing.lock))
+		return;
+	if (!renew_changed(&mapper))
+		search_holes(&mapper);
+	mutex_unlock(&context->standing.lock);
 	kvfree(mapper.workspace);
 }
 

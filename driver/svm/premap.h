@@ -10,10 +10,13 @@ struct hmmgpu_loan {
 	unsigned long end;
 };
 
+void hmmgpu_premap_later(struct hmmgpu_space *space, unsigned long start, unsigned long end);
+
 /* With the context entered and its mm kept alive. @cancelled may be NULL. */
 int hmmgpu_premap(struct hmmgpu_context *context, unsigned long start, unsigned long end);
 void hmmgpu_premap_standing(struct hmmgpu_context *context, unsigned long start,
-			    unsigned long end, const bool *cancelled);
+			    unsigned long end);
+void hmmgpu_premap_renew(struct hmmgpu_context *context, const bool *cancelled);
 struct hmmgpu_loan hmmgpu_premap_copy(struct hmmgpu_context *context,
 				      const struct drm_hmmgpu_op *op, const bool *cancelled);
 void hmmgpu_premap_return(struct hmmgpu_context *context, struct hmmgpu_loan loan);

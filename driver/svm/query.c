@@ -58,6 +58,50 @@ int hmmgpu_query_pointer(struct hmmgpu_space *space, struct drm_hmmgpu_query_poi
 	return err;
 }
 
+/* Narrow a range to its first run of pages that a GPU could write, within one block. */
+static bool first_exposed(struct hmmgpu_space *space, unsigned long *start, unsigned long *end)
+{
+	struct hmmgpu_block *block;
+	DECLARE_PAGESET(pages);
+
+	mutex_lock(&space->lock);
+	for_each_block(block, space, *start, *end) {
+		unsigned int first, last;
+
+		pageset_of_range(pages, block->start, *start, *end);
+		if (!pageset_and(pages, pages, block->exposed))
+			continue;
+		first = pageset_first(pages);
+		last = find_next_zero_bit(pages, HMMGPU_BLOCK_PAGES, first);
+		*start = hmmgpu_page_address(block->start, first);
+		*end = hmmgpu_page_address(block->start, last);
+		break;
+	}
+	mutex_unlock(&space->lock);
+	return block;
+}
+
+int hmmgpu_query_writable(struct hmmgpu_space *space, struct drm_hmmgpu_query_writable *args)
+{
+	unsigned long start = args->address & PAGE_MASK, end;
+	struct vm_area_struct *vma;
+
+	if (mmap_read_lock_killable(space->mm))
+		return -EINTR;
+	args->size = 0;
+	for (; (vma = find_vma(space->mm, start)); start = end) {
+		start = max(start, vma->vm_start);
+		end = vma->vm_end;
+		if (!hmmgpu_devmem_of(vma) && first_exposed(space, &start, &end)) {
+			args->address = start;
+			args->size = end - start;
+			break;
+		}
+	}
+	mmap_read_unlock(space->mm);
+	return 0;
+}
+
 /* One region of one block at a time */
 struct page_query {
 	struct hmmgpu_context *context;

@@ -6,7 +6,7 @@
 
 #include "card.h"
 
-static_assert(DRM_HMMGPU_MAX_STREAMS <= HMMGPU_DEV_MAX_JOBS);
+static_assert(DRM_HMMGPU_MAX_RUNNING <= HMMGPU_DEV_MAX_JOBS);
 static_assert(DRM_HMMGPU_MAX_LAUNCH_SIZE <= HMMGPU_DEV_MAX_LAUNCH_SIZE);
 
 static const u8 opcodes[] = {

@@ -245,6 +245,82 @@ TEST_F(advice, read_mostly_beats_the_preferred_location)
 	EXPECT_EQ(0, gpu_counters(self->gpu).bytes_remote);
 }
 
+GPU_FIXTURE(standing);
+
+#define RANGES 300
+
+/* How many places the driver searches for pages to map, ahead of one small job */
+static uint64_t checks_for_a_job(struct hmmgpu *gpu, char *device)
+{
+	uint64_t before = gpu_counters(gpu).premap_checks;
+
+	gpu_fill(gpu, device, 8, 1);
+	return gpu_counters(gpu).premap_checks - before;
+}
+
+TEST_F(standing, a_job_costs_the_same_however_many_ranges_there_are)
+{
+	char *device = gpu_alloc(self->gpu, HMMGPU_MEMORY_DEVICE, 8);
+	char *used = map_pattern(2 * RANGES * PAGE, PATTERN(1));
+	char *pinned = map_anon(2 * RANGES * PAGE), *untouched = map_anon(2 * RANGES * PAGE);
+
+	for (size_t at = 0; at < 2 * RANGES * PAGE; at += 2 * PAGE) {
+		gpu_advise(self->gpu, used + at, PAGE, HMMGPU_ADVISE_SET_ACCESSED_BY, 0);
+		MUST(hmmgpu_register(self->gpu, pinned + at, PAGE, 0));
+		gpu_alloc(self->gpu, HMMGPU_MEMORY_MANAGED, PAGE);
+	}
+	EXPECT_GE(checks_for_a_job(self->gpu, device), 2 * RANGES);
+	EXPECT_LE(checks_for_a_job(self->gpu, device), 2);
+
+	/* Only what has changed is renewed. */
+	SYS(madvise(used + 20 * PAGE, PAGE, MADV_DONTNEED));
+	used[20 * PAGE] = 1;
+	EXPECT_LE(checks_for_a_job(self->gpu, device), 4);
+	EXPECT_TRUE(pages_mapped_by(self->gpu, used + 20 * PAGE, PAGE, 1));
+
+	for (size_t at = 0; at < 2 * RANGES * PAGE; at += 2 * PAGE)
+		gpu_advise(self->gpu, untouched + at, PAGE, HMMGPU_ADVISE_SET_ACCESSED_BY, 0);
+	checks_for_a_job(self->gpu, device);
+	EXPECT_LE(checks_for_a_job(self->gpu, device), 20);
+}
+
+TEST_F(standing, pages_that_come_later_are_found)
+{
+	char *device = gpu_alloc(self->gpu, HMMGPU_MEMORY_DEVICE, 8);
+	char *area = map_anon(20 * BLOCK), *scattered = map_anon(2 * RANGES * PAGE);
+
+	gpu_advise(self->gpu, area, 20 * BLOCK, HMMGPU_ADVISE_SET_ACCESSED_BY, 0);
+	checks_for_a_job(self->gpu, device);
+	for (int i = 0; i < 20; i++)
+		area[i * BLOCK] = 1;
+	checks_for_a_job(self->gpu, device);
+	for (int i = 0; i < 20; i++)
+		EXPECT_TRUE(pages_mapped_by(self->gpu, area + i * BLOCK, PAGE, 1));
+
+	/* Among many ranges that stay empty, the jobs take turns to search. */
+	for (size_t at = 0; at < 2 * RANGES * PAGE; at += 2 * PAGE)
+		gpu_advise(self->gpu, scattered + at, PAGE, HMMGPU_ADVISE_SET_ACCESSED_BY, 0);
+	checks_for_a_job(self->gpu, device);
+	scattered[RANGES * PAGE] = 1;
+	for (int i = 0; i < RANGES / 4; i++)
+		checks_for_a_job(self->gpu, device);
+	EXPECT_TRUE(pages_mapped_by(self->gpu, scattered + RANGES * PAGE, PAGE, 1));
+	EXPECT_EQ(0, gpu_counters(self->gpu).gpu_faults);
+}
+
+TEST_F(standing, a_gpu_that_is_opened_later_gets_its_mappings)
+{
+	char *pinned = gpu_alloc(self->gpu, HMMGPU_MEMORY_PINNED, SIZE);
+	struct hmmgpu *second;
+
+	REQUIRE_TWO_GPUS();
+	second = gpu_open(1);
+	gpu_fill(second, pinned, SIZE, 1);
+	gpu_fill(second, gpu_alloc(self->gpu, HMMGPU_MEMORY_PINNED, SIZE), SIZE, 1);
+	EXPECT_EQ(0, gpu_counters(second).gpu_faults);
+	hmmgpu_close(second);
+}
+
 FIXTURE(lifetime) {
 	struct hmmgpu *gpu;
 	char *buffer;

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Device, pinned and managed memory, the pool, and strict mode */
+/* Device, pinned and managed memory, and strict mode */
 #include <sys/resource.h>
 
+#include "lib/hold.h"
 #include "lib/selftest.h"
 
 #define SIZE (16 * PAGE)
@@ -51,6 +52,111 @@ TEST_F(alloc, a_pointer_tells_its_kind)
 	EXPECT_EQ(HMMGPU_MEMORY_SYSTEM, kind_of(self->gpu, &info));
 }
 
+TEST_F(alloc, a_pointer_tells_its_allocation)
+{
+	struct hmmgpu *other = gpu_open(hmmgpu_device_count() - 1);
+	char *small = gpu_alloc(self->gpu, variant->kind, 100), *host = map_anon(SIZE);
+	struct hmmgpu_pointer_info info;
+
+	MUST(hmmgpu_query_pointer(other, small + 99, &info));
+	EXPECT_EQ(small, info.base);
+	EXPECT_EQ(100, info.size);
+	EXPECT_EQ(self->gpu, info.owner);
+	EXPECT_EQ(NULL, info.pool);
+	MUST(hmmgpu_query_pointer(other, small + 100, &info));
+	EXPECT_EQ(NULL, info.base);
+
+	MUST(hmmgpu_register(other, host + 8, PAGE, 0));
+	MUST(hmmgpu_query_pointer(self->gpu, host + PAGE, &info));
+	EXPECT_EQ(host + 8, info.base);
+	EXPECT_EQ(other, info.owner);
+	hmmgpu_close(other);
+}
+
+TEST_F(alloc, free_async_takes_it_and_waits_for_nothing)
+{
+	struct hmmgpu *other = gpu_open(0);
+	struct hmmgpu_stream *stream = gpu_stream(other);
+	struct hmmgpu_event *gate = stream_hold(other, stream);
+	uint64_t sum = 0;
+
+	MUST(hmmgpu_fill(stream, self->addr, 7, SIZE));
+	MUST(hmmgpu_checksum(stream, self->addr, 8, &sum));
+	ASSERT_EQ(0, hmmgpu_free_async(stream, self->addr));
+	EXPECT_EQ(-ENOENT, hmmgpu_free_async(stream, self->addr));
+	EXPECT_EQ(-ENOENT, hmmgpu_free(self->gpu, self->addr));
+	MUST(hmmgpu_pool_trim(self->gpu));
+	EXPECT_EQ(variant->kind, kind_of(self->gpu, self->addr));
+
+	MUST(hmmgpu_event_signal(gate));
+	stream_finish(stream);
+	EXPECT_EQ(7, sum);
+	EXPECT_EQ(-EFAULT, kind_of(self->gpu, self->addr));
+	hmmgpu_close(other);
+}
+
+/* Enough of them that they share slabs, and the small ones pages */
+#define MANY	1500
+
+static size_t size_of_one(unsigned int *seed)
+{
+	return 8 * (1 + rand_r(seed) % (rand_r(seed) % 16 ? 128 : 2048));
+}
+
+TEST_F(alloc, reused_memory_is_zeroed_and_overlaps_nothing)
+{
+	struct hmmgpu_stream *stream = hmmgpu_default_stream(self->gpu);
+	static struct {
+		char *addr;
+		size_t size;
+	} all[MANY];
+	unsigned int seed = 1;
+
+	for (int i = 0; i < MANY; i++) {
+		all[i].size = size_of_one(&seed);
+		all[i].addr = gpu_alloc(self->gpu, variant->kind, all[i].size);
+		ASSERT_EQ(0, (uintptr_t)all[i].addr % (all[i].size < PAGE ? 256 : PAGE));
+	}
+	for (int i = MANY - 200; i < MANY; i++)
+		MUST(hmmgpu_fill(stream, all[i].addr, i, all[i].size));
+
+	for (int turn = 0; turn < 150; turn++) {
+		int i = MANY - 1 - rand_r(&seed) % 200;
+
+		MUST(hmmgpu_free(self->gpu, all[i].addr));
+		all[i].size = size_of_one(&seed);
+		all[i].addr = gpu_alloc(self->gpu, variant->kind, all[i].size);
+		ASSERT_TRUE(gpu_reads(self->gpu, all[i].addr, all[i].size, ZEROS));
+		MUST(hmmgpu_fill(stream, all[i].addr, i, all[i].size));
+	}
+	for (int i = MANY - 200; i < MANY; i++)
+		ASSERT_TRUE(gpu_reads_word(self->gpu, all[i].addr, all[i].size, i));
+}
+
+TEST_F(alloc, reused_memory_has_no_advice_and_no_registration)
+{
+	const size_t sizes[] = { 64, 2 * PAGE };
+	struct hmmgpu_range_info info;
+	char *addr;
+
+	REQUIRE(variant->kind != HMMGPU_MEMORY_DEVICE, "device memory takes neither");
+	for (int i = 0; i < MANY; i++)
+		gpu_alloc(self->gpu, variant->kind, sizes[i < MANY - 100]);
+	for (size_t i = 0; i < ARRAY_SIZE(sizes); i++) {
+		addr = gpu_alloc(self->gpu, variant->kind, sizes[i]);
+		gpu_advise(self->gpu, addr, sizes[i], HMMGPU_ADVISE_SET_READ_MOSTLY, 0);
+		gpu_prefetch(self->gpu, addr, sizes[i], HMMGPU_HOST);
+		MUST(hmmgpu_register(self->gpu, addr + 8, 8, 0));
+		MUST(hmmgpu_free(self->gpu, addr));
+
+		ASSERT_EQ(variant->kind, kind_of(self->gpu, addr));
+		MUST(hmmgpu_query_range(self->gpu, addr, sizes[i], &info));
+		EXPECT_EQ(0, info.read_mostly);
+		EXPECT_EQ(HMMGPU_NONE, info.last_prefetch_location);
+		EXPECT_EQ(-ENOENT, hmmgpu_unregister(self->gpu, addr + 8));
+	}
+}
+
 TEST_F(alloc, new_memory_reads_as_zeros)
 {
 	for (int turn = 0; turn < 3; turn++) {
@@ -96,9 +202,10 @@ TEST_F(alloc, free_waits_for_queued_work)
 
 TEST_F(alloc, bad_sizes_and_frees)
 {
-	void *addr = NULL;
+	void *addr = self;
 
-	EXPECT_EQ(-EINVAL, hmmgpu_alloc(self->gpu, variant->kind, 0, &addr));
+	EXPECT_EQ(0, hmmgpu_alloc(self->gpu, variant->kind, 0, &addr));
+	EXPECT_EQ(NULL, addr);
 	EXPECT_EQ(-ENOMEM, hmmgpu_alloc(self->gpu, variant->kind, SIZE_MAX, &addr));
 	EXPECT_EQ(-EINVAL, hmmgpu_alloc(self->gpu, 99, SIZE, &addr));
 	EXPECT_EQ(-ENOENT, hmmgpu_free(self->gpu, self->addr + PAGE));
@@ -302,52 +409,6 @@ TEST_F(pinned, an_ordinary_user_has_a_limit)
 	ASSERT_EQ(0, hmmgpu_alloc(self->gpu, HMMGPU_MEMORY_PINNED, SIZE, &more));
 	gpu_fill(self->gpu, more, SIZE, 1);
 	EXPECT_TRUE(cpu_reads_word(more, SIZE, 1));
-}
-
-GPU_FIXTURE(pool);
-
-TEST_F(pool, reuses_memory_in_stream_order)
-{
-	struct hmmgpu_stream *stream = gpu_stream(self->gpu);
-	void *first, *second;
-	uint64_t sums[2];
-
-	MUST(hmmgpu_alloc_async(stream, SIZE, &first));
-	EXPECT_EQ(HMMGPU_MEMORY_MANAGED, kind_of(self->gpu, first));
-	MUST(hmmgpu_fill(stream, first, 1, SIZE));
-	MUST(hmmgpu_checksum(stream, first, 8, &sums[0]));
-	MUST(hmmgpu_free_async(stream, first));
-	EXPECT_EQ(-ENOENT, hmmgpu_free_async(stream, first));
-
-	MUST(hmmgpu_alloc_async(stream, SIZE, &second));
-	EXPECT_EQ(first, second);
-	MUST(hmmgpu_fill(stream, second, 2, SIZE));
-	MUST(hmmgpu_checksum(stream, second, 8, &sums[1]));
-	stream_finish(stream);
-	EXPECT_EQ(1, sums[0]);
-	EXPECT_EQ(2, sums[1]);
-	EXPECT_TRUE(pages_moved(self->gpu, second, SIZE));
-
-	MUST(hmmgpu_free_async(stream, second));
-	stream_finish(stream);
-	MUST(hmmgpu_pool_trim(self->gpu));
-	EXPECT_EQ(-EFAULT, kind_of(self->gpu, second));
-}
-
-TEST_F(pool, keeps_memory_that_queued_work_may_use)
-{
-	struct hmmgpu_stream *busy = blocked_stream(self->gpu);
-	void *held, *other;
-
-	MUST(hmmgpu_alloc_async(busy, SIZE, &held));
-	MUST(hmmgpu_free_async(busy, held));
-	MUST(hmmgpu_alloc_async(hmmgpu_default_stream(self->gpu), SIZE, &other));
-	EXPECT_GE(labs((char *)other - (char *)held), SIZE);
-	MUST(hmmgpu_free_async(hmmgpu_default_stream(self->gpu), other));
-	gpu_finish(self->gpu);
-	MUST(hmmgpu_pool_trim(self->gpu));
-	EXPECT_EQ(HMMGPU_MEMORY_MANAGED, kind_of(self->gpu, held));
-	endless_stop(busy);
 }
 
 FIXTURE(strict) {

@@ -3,6 +3,7 @@
 #include <hmmgpu_drm.h>
 #include <sys/time.h>
 
+#include "lib/hold.h"
 #include "lib/selftest.h"
 
 #define SIZE (16 * PAGE)
@@ -107,7 +108,7 @@ TEST_F(streams, more_work_than_the_queue_holds)
 
 TEST_F(streams, all_streams_at_once)
 {
-	const int count = DRM_HMMGPU_MAX_STREAMS - 2;
+	const int count = 2 * DRM_HMMGPU_MAX_RUNNING;
 
 	for (int i = 0; i < count; i++)
 		MUST(hmmgpu_atomic_add(gpu_stream(self->gpu), self->buffer, 1, SIZE));
@@ -305,13 +306,90 @@ TEST_F(streams, the_faults_of_cancelled_work_do_not_hide_later_ones)
 	}
 }
 
-TEST_F(streams, an_event_after_failed_work_is_reached)
+TEST_F(streams, an_event_reports_the_failure_before_it)
 {
-	MUST(hmmgpu_fill(self->stream, reserve(PAGE), 0, 8));
+	struct hmmgpu_event *before = event_create(self->gpu), *second = event_create(self->gpu);
+	struct hmmgpu_error error;
+	char *bad = reserve(PAGE);
+
+	MUST(hmmgpu_event_record(before, self->stream));
+	MUST(hmmgpu_fill(self->stream, bad, 0, 8));
+	MUST(hmmgpu_event_record(self->event, self->stream));
+	MUST(hmmgpu_event_record(second, self->stream));
+	EXPECT_EQ(-EFAULT, hmmgpu_event_sync(self->event));
+	EXPECT_EQ(-EFAULT, hmmgpu_event_sync(second));
+	EXPECT_EQ(0, hmmgpu_event_query(before));
+	MUST(hmmgpu_event_error(self->event, &error));
+	EXPECT_EQ((uintptr_t)bad, error.address);
+
+	/* A later recording is not blamed for it, but the stream still has it to report. */
 	MUST(hmmgpu_event_record(self->event, self->stream));
 	EXPECT_EQ(0, hmmgpu_event_sync(self->event));
-	EXPECT_EQ(-EFAULT, hmmgpu_stream_query(self->stream));
+	EXPECT_TRUE(stream_fails(self->stream, HMMGPU_FAIL_NO_ACCESS, HMMGPU_ACCESS_WRITE, bad, 8));
 	EXPECT_EQ(0, hmmgpu_stream_query(self->stream));
+}
+
+TEST_F(streams, an_event_reports_it_after_its_stream_is_gone)
+{
+	struct hmmgpu_error error;
+
+	MUST(hmmgpu_fill(self->stream, reserve(PAGE), 0, 8));
+	MUST(hmmgpu_event_record(self->event, self->stream));
+	WAIT_FOR(hmmgpu_first_error(self->gpu, &error) == -EFAULT);
+	MUST(hmmgpu_stream_destroy(self->stream));
+	EXPECT_EQ(-EFAULT, hmmgpu_event_sync(self->event));
+}
+
+TEST_F(streams, the_cpu_can_hold_a_stream)
+{
+	for (uint64_t way = 0; way < 3; way++) {
+		struct hmmgpu_event *gate = stream_hold(self->gpu, self->stream);
+
+		MUST(hmmgpu_fill(self->stream, self->buffer, way, SIZE));
+		EXPECT_EQ(-ETIME, hmmgpu_stream_wait(self->stream, 20 * MSEC));
+		EXPECT_EQ(-EAGAIN, hmmgpu_event_query(gate));
+		MUST(way == 0 ? hmmgpu_event_signal(gate) :
+		     way == 1 ? hmmgpu_event_hold(gate) : hmmgpu_event_destroy(gate));
+		stream_finish(self->stream);
+		EXPECT_TRUE(cpu_reads_word(self->buffer, SIZE, way));
+	}
+}
+
+TEST_F(streams, a_signal_does_not_reach_a_streams_recording)
+{
+	stream_hold(self->gpu, self->stream);
+	MUST(hmmgpu_event_record(self->event, self->stream));
+	MUST(hmmgpu_event_signal(self->event));
+	EXPECT_EQ(-EAGAIN, hmmgpu_event_query(self->event));
+}
+
+TEST_F(streams, a_sticky_handle_stops_at_its_first_failure)
+{
+	struct hmmgpu_stream *busy, *stream;
+	struct hmmgpu_error error;
+	struct hmmgpu_event *gate;
+	char *bad = reserve(PAGE);
+	struct hmmgpu *gpu;
+
+	MUST(hmmgpu_open(0, HMMGPU_OPEN_STICKY, &gpu));
+	endless_stop(blocked_stream(gpu));
+	EXPECT_EQ(0, hmmgpu_first_error(gpu, &error));
+
+	busy = blocked_stream(gpu);
+	stream = gpu_stream(gpu);
+	gate = stream_hold(gpu, stream);
+	MUST(hmmgpu_fill(stream, bad, 0, 8));
+	MUST(hmmgpu_fill(stream, self->buffer, 0, SIZE));
+	MUST(hmmgpu_event_signal(gate));
+	EXPECT_EQ(-ECANCELED, hmmgpu_stream_wait(busy, PATIENCE));
+	EXPECT_EQ(-EFAULT, hmmgpu_first_error(gpu, &error));
+	EXPECT_EQ((uintptr_t)bad, error.address);
+	EXPECT_EQ(-EFAULT, hmmgpu_stream_sync(stream));
+	MUST(hmmgpu_fill(stream, self->buffer, 0, SIZE));
+	EXPECT_EQ(-ECANCELED, hmmgpu_stream_sync(stream));
+
+	EXPECT_TRUE(gpu_reads(self->gpu, self->buffer, SIZE, PATTERN(1)));
+	hmmgpu_close(gpu);
 }
 
 TEST_HARNESS_MAIN

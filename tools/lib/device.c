@@ -4,7 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "internal.h"
+#include "pool.h"
 
 HG_SAME_VALUE(HOST);
 HG_SAME_VALUE(NONE);
@@ -12,26 +12,14 @@ HG_SAME_VALUE(HOST_NODE(1));
 HG_SAME_VALUE(MAX_GPUS);
 
 /* The driver fills struct hmmgpu_counters as an array. */
-_Static_assert(offsetof(struct hmmgpu_counters, mirror_bytes) ==
-	       DRM_HMMGPU_COUNTER_MIRROR_BYTES * sizeof(uint64_t), "the counters' order");
-
-/* False in a forked child, whose copy of a handle names the parent's objects */
-bool hg_is_owner(const struct hmmgpu *gpu)
-{
-	return gpu->owner == getpid();
-}
-
-int hg_handle_ioctl(struct hmmgpu *gpu, unsigned long request, uint32_t handle)
-{
-	struct drm_hmmgpu_handle arg = { .handle = handle };
-
-	return hg_ioctl(gpu->fd, request, &arg);
-}
+_Static_assert(offsetof(struct hmmgpu_counters, premap_checks) ==
+	       DRM_HMMGPU_COUNTER_PREMAP_CHECKS * sizeof(uint64_t), "the counters' order");
 
 static int open_attached(int index, unsigned int flags)
 {
 	struct drm_hmmgpu_attach attach = {
-		.flags = flags & HMMGPU_OPEN_STRICT ? DRM_HMMGPU_ATTACH_STRICT : 0,
+		.flags = (flags & HMMGPU_OPEN_STRICT ? DRM_HMMGPU_ATTACH_STRICT : 0) |
+			 (flags & HMMGPU_OPEN_STICKY ? DRM_HMMGPU_ATTACH_STICKY : 0),
 	};
 	int fd = hg_node_open(index);
 	int err;
@@ -70,7 +58,7 @@ int hmmgpu_open(int index, unsigned int flags, struct hmmgpu **gpu)
 	struct hmmgpu *handle;
 	int fd, err;
 
-	if (!gpu || flags & ~(HMMGPU_OPEN_STRICT | HMMGPU_OPEN_QUIET))
+	if (!gpu || flags & ~(HMMGPU_OPEN_STRICT | HMMGPU_OPEN_QUIET | HMMGPU_OPEN_STICKY))
 		return -EINVAL;
 
 	fd = open_attached(index, flags);
@@ -88,13 +76,15 @@ int hmmgpu_open(int index, unsigned int flags, struct hmmgpu **gpu)
 		.owner = getpid(),
 		.lock = PTHREAD_MUTEX_INITIALIZER,
 		.streams = TAILQ_HEAD_INITIALIZER(handle->streams),
-		.pool_lock = PTHREAD_MUTEX_INITIALIZER,
+		.freeing = TAILQ_HEAD_INITIALIZER(handle->freeing),
 		.modules = HG_MODULES_INITIALIZER,
 	};
 	for (int i = 0; i < HMMGPU_MAX_GPUS; i++)
 		handle->peer_fds[i] = -1;
 
-	err = hmmgpu_stream_create(handle, &handle->default_stream);
+	hg_handle_add(handle);
+	err = hmmgpu_stream_create(handle, &handle->default_stream) ?:
+	      hmmgpu_pool_create(handle, HMMGPU_MEMORY_MANAGED, &handle->default_pool);
 	if (err) {
 		hmmgpu_close(handle);
 		return err;
@@ -117,8 +107,10 @@ void hmmgpu_close(struct hmmgpu *gpu)
 		hg_logs_flush(gpu);
 	hg_events_release(gpu);
 	hg_modules_release(gpu);
-	hg_pool_release(gpu);
-	hg_memory_release(gpu);
+	hg_memory_lock();
+	hg_pools_release(gpu);
+	hg_handle_remove(gpu);
+	hg_memory_unlock();
 
 	for (int i = 0; i < HMMGPU_MAX_GPUS; i++)
 		if (gpu->peer_fds[i] >= 0)

@@ -47,6 +47,17 @@ static const struct failure *find_failure(enum hmmgpu_failure reason)
 	return (size_t)reason < ARRAY_SIZE(failures) ? &failures[reason] : &unknown;
 }
 
+struct hmmgpu_error hg_error_from_driver(const struct drm_hmmgpu_error *error)
+{
+	return (struct hmmgpu_error) {
+		.address = error->address,
+		.pc = error->pc,
+		.access = error->access,
+		.reason = error->reason,
+		.seq = error->seq,
+	};
+}
+
 int hg_failure_errno(enum hmmgpu_failure reason)
 {
 	return find_failure(reason)->err;

@@ -2,11 +2,18 @@
 /* Events */
 #include <stdlib.h>
 
-#include "internal.h"
+#include "memcheck.h"
+#include "pool.h"
+#include "stream.h"
 
 struct hmmgpu_event {
 	struct hmmgpu *gpu;
 	uint32_t handle;
+
+	pthread_mutex_t lock;		/* for the next three; it nests with no other */
+	struct hmmgpu_stream *stream;	/* of its latest recording, or NULL; a reference */
+	uint64_t seq;
+	struct hmmgpu_error error;	/* what its latest wait reported */
 
 	LIST_ENTRY(hmmgpu_event) link;	/* under gpu->lock */
 };
@@ -27,8 +34,11 @@ int hmmgpu_event_create(struct hmmgpu *gpu, struct hmmgpu_event **event)
 		free(created);
 		return err;
 	}
-	created->gpu = gpu;
-	created->handle = create.handle;
+	*created = (struct hmmgpu_event) {
+		.gpu = gpu,
+		.handle = create.handle,
+		.lock = PTHREAD_MUTEX_INITIALIZER,
+	};
 
 	pthread_mutex_lock(&gpu->lock);
 	LIST_INSERT_HEAD(&gpu->events, created, link);
@@ -50,6 +60,7 @@ int hmmgpu_event_destroy(struct hmmgpu_event *event)
 	pthread_mutex_lock(&event->gpu->lock);
 	LIST_REMOVE(event, link);
 	pthread_mutex_unlock(&event->gpu->lock);
+	hg_stream_put(event->stream);
 	free(event);
 	return 0;
 }
@@ -61,34 +72,69 @@ void hg_events_release(struct hmmgpu *gpu)
 	for (event = LIST_FIRST(&gpu->events); event; event = next) {
 		next = LIST_NEXT(event, link);
 		hg_handle_ioctl(gpu, DRM_IOCTL_HMMGPU_EVENT_DESTROY, event->handle);
+		hg_stream_put(event->stream);
 		free(event);
 	}
 }
 
 static int submit_event(struct hmmgpu_stream *stream, enum drm_hmmgpu_op_type type,
-			const struct hmmgpu_event *event)
+			const struct hmmgpu_event *event, uint64_t *seq)
 {
 	struct drm_hmmgpu_op op = { .type = type };
 
 	if (!event)
 		return -EINVAL;
 	op.value = event->handle;
-	return hg_submit(stream, &op, 1);
+	return hg_submit_numbered(stream, &op, 1, seq);
+}
+
+static void set_recording(struct hmmgpu_event *event, struct hmmgpu_stream *stream, uint64_t seq)
+{
+	pthread_mutex_lock(&event->lock);
+	hg_stream_put(event->stream);
+	event->stream = hg_stream_get(stream);
+	event->seq = seq;
+	event->error = (struct hmmgpu_error) {};
+	pthread_mutex_unlock(&event->lock);
 }
 
 int hmmgpu_event_record(struct hmmgpu_event *event, struct hmmgpu_stream *stream)
 {
-	return submit_event(stream, DRM_HMMGPU_OP_RECORD, event);
+	uint64_t seq;
+	int err = submit_event(stream, DRM_HMMGPU_OP_RECORD, event, &seq);
+
+	if (!err)
+		set_recording(event, stream, seq);
+	return err;
 }
 
 int hmmgpu_stream_wait_event(struct hmmgpu_stream *stream, struct hmmgpu_event *event)
 {
-	return submit_event(stream, DRM_HMMGPU_OP_WAIT, event);
+	return submit_event(stream, DRM_HMMGPU_OP_WAIT, event, NULL);
 }
 
-static int wait_for_time(const struct hmmgpu_event *event, int64_t timeout, uint64_t *time)
+int hmmgpu_event_hold(struct hmmgpu_event *event)
 {
-	struct drm_hmmgpu_event_wait wait = { .deadline = hg_deadline(timeout) };
+	int err;
+
+	if (!event)
+		return -EINVAL;
+	err = hg_handle_ioctl(event->gpu, DRM_IOCTL_HMMGPU_EVENT_HOLD, event->handle);
+	if (!err)
+		set_recording(event, NULL, 0);
+	return err;
+}
+
+int hmmgpu_event_signal(struct hmmgpu_event *event)
+{
+	if (!event)
+		return -EINVAL;
+	return hg_handle_ioctl(event->gpu, DRM_IOCTL_HMMGPU_EVENT_SIGNAL, event->handle);
+}
+
+static int wait_for_time(const struct hmmgpu_event *event, int64_t deadline, uint64_t *time)
+{
+	struct drm_hmmgpu_event_wait wait = { .deadline = deadline };
 	int err;
 
 	if (!event)
@@ -96,17 +142,51 @@ static int wait_for_time(const struct hmmgpu_event *event, int64_t timeout, uint
 	wait.event = event->handle;
 	err = hg_ioctl(event->gpu->fd, DRM_IOCTL_HMMGPU_EVENT_WAIT, &wait);
 	*time = wait.time;
+	if (!err)
+		hg_memcheck_waited(event->gpu->fd);
 	return err;
 }
 
 int hmmgpu_event_wait(struct hmmgpu_event *event, int64_t timeout)
 {
-	uint64_t time;
-	int err = wait_for_time(event, timeout, &time);
+	int64_t deadline = hg_deadline(timeout);
+	struct hmmgpu_error error = {};
+	struct hmmgpu_stream *stream;
+	uint64_t seq, time;
+	int err;
 
+	if (!event)
+		return -EINVAL;
+	pthread_mutex_lock(&event->lock);
+	stream = hg_stream_get(event->stream);
+	seq = event->seq;
+	pthread_mutex_unlock(&event->lock);
+
+	if (stream && stream->pending_bytes)
+		hg_pools_wait(stream, seq, deadline);
+	err = wait_for_time(event, deadline, &time);
 	if (!err)
 		hg_logs_flush(event->gpu);
-	return err;
+	if (!err && stream)
+		hg_failure_before(stream, seq, &error);
+	hg_stream_put(stream);
+	if (err)
+		return err;
+
+	pthread_mutex_lock(&event->lock);
+	event->error = error;
+	pthread_mutex_unlock(&event->lock);
+	return hg_failure_errno(error.reason);
+}
+
+int hmmgpu_event_error(struct hmmgpu_event *event, struct hmmgpu_error *error)
+{
+	if (!event || !error)
+		return -EINVAL;
+	pthread_mutex_lock(&event->lock);
+	*error = event->error;
+	pthread_mutex_unlock(&event->lock);
+	return 0;
 }
 
 int hmmgpu_event_sync(struct hmmgpu_event *event)

@@ -8,6 +8,7 @@
 #include <stdbool.h>
 #include <sys/queue.h>
 #include <sys/types.h>
+#include <unistd.h>
 
 #include "module.h"
 #include "node.h"
@@ -21,11 +22,13 @@
 #define HG_SAME_VALUE(name) \
 	_Static_assert((long)HMMGPU_##name == (long)DRM_HMMGPU_##name, #name)
 
-struct hg_pool;
+TAILQ_HEAD(hg_allocation_list, hg_allocation);
+TAILQ_HEAD(hg_stream_list, hmmgpu_stream);
 
 /*
- * Locks are taken in this order: modules.lock, pool_lock, lock. None of them is
- * held while waiting for the GPU. A stream's submit_lock is, and nests with none.
+ * Locks are taken in this order: a stream's failure_lock, modules.lock, the memory lock
+ * (see allocation.h), lock. None of them is held while waiting for the program's work. A
+ * stream's submit_lock is, and nests with none.
  */
 struct hmmgpu {
 	int fd;
@@ -33,17 +36,23 @@ struct hmmgpu {
 	int index;
 	pid_t owner;
 	struct hmmgpu_stream *default_stream;
+	struct hmmgpu_pool *default_pool;
 
-	pthread_mutex_t lock;			/* for what follows, up to the next lock */
-
-	TAILQ_HEAD(, hmmgpu_stream) streams;
-	LIST_HEAD(, hmmgpu_event) events;
-	void *allocations;			/* tsearch() trees, by address */
-	void *registrations;
+	pthread_mutex_t lock;			/* for the next four */
+	struct hg_stream_list streams;
+	uint64_t streams_made;
 	int peer_fds[HMMGPU_MAX_GPUS];		/* GPUs that only hints have named, or -1 */
 
-	pthread_mutex_t pool_lock;
-	struct hg_pool *pool;
+	LIST_HEAD(, hmmgpu_event) events;
+
+	/* Under the memory lock: */
+	LIST_ENTRY(hmmgpu) link;
+	struct hg_arena *arenas;
+	void *allocations;			/* tsearch() trees, by address */
+	void *registrations;
+	struct hg_stream_list freeing;		/* those that have freed blocks pending */
+
+	LIST_HEAD(, hmmgpu_pool) pools;
 
 	struct hg_modules modules;
 };
@@ -51,23 +60,56 @@ struct hmmgpu {
 struct hmmgpu_stream {
 	struct hmmgpu *gpu;
 	uint32_t handle;
+	/* Events and waits keep the structure after the stream, or even its handle, is gone. */
+	atomic_uint refs;
+	atomic_bool is_destroyed;		/* set under gpu->lock */
+	uint64_t serial;			/* rises along gpu->streams */
+
+	TAILQ_ENTRY(hmmgpu_stream) link;	/* under gpu->lock */
 
 	pthread_mutex_t submit_lock;
 	atomic_uint_least64_t last_seq;		/* written under submit_lock */
+	atomic_uint_least64_t passed;		/* operations up to this are known to have ended */
 
-	TAILQ_ENTRY(hmmgpu_stream) link;	/* under gpu->lock */
-	struct hmmgpu_error error;		/* likewise */
+	pthread_mutex_t failure_lock;		/* for the next four */
+	struct hmmgpu_error latest;		/* that any wait has reported */
+	struct hmmgpu_error owed;		/* to the stream's own next wait */
+	struct hmmgpu_error for_events;		/* the latest that an event's wait found */
+	uint64_t for_events_until;		/* events recorded after that do not report it */
+
+	struct hg_allocation_list pending;	/* freed blocks, under the memory lock */
+	atomic_size_t pending_bytes;
+
+	TAILQ_ENTRY(hmmgpu_stream) freeing_link;
 };
 
-/* device.c */
-bool hg_is_owner(const struct hmmgpu *gpu);
-bool hg_attach_peer(struct hmmgpu *gpu, int location);
-int hg_handle_ioctl(struct hmmgpu *gpu, unsigned long request, uint32_t handle);
+/* Might the call succeed once idle memory has been given back? */
+static inline bool hg_is_shortage(int err)
+{
+	return err == -ENOMEM || err == -EDQUOT;
+}
 
-/* stream.c */
+/* False in a forked child, whose copy of a handle names the parent's objects */
+static inline bool hg_is_owner(const struct hmmgpu *gpu)
+{
+	return gpu->owner == getpid();
+}
+
+static inline int hg_handle_ioctl(struct hmmgpu *gpu, unsigned long request, uint32_t handle)
+{
+	struct drm_hmmgpu_handle arg = { .handle = handle };
+
+	return hg_ioctl(gpu->fd, request, &arg);
+}
+
+/* device.c */
+bool hg_attach_peer(struct hmmgpu *gpu, int location);
+
+/* wait.c */
 int64_t hg_deadline(int64_t timeout);
 int hg_submit(struct hmmgpu_stream *stream, const struct drm_hmmgpu_op *ops, size_t count);
-bool hg_stream_passed(struct hmmgpu *gpu, uint32_t stream, uint64_t seq);
+int hg_submit_numbered(struct hmmgpu_stream *stream, const struct drm_hmmgpu_op *ops, size_t count,
+		       uint64_t *seq);
 int hg_wait_idle(struct hmmgpu *gpu, int64_t timeout);
 void hg_streams_release(struct hmmgpu *gpu);
 
@@ -75,21 +117,12 @@ void hg_streams_release(struct hmmgpu *gpu);
 void hg_events_release(struct hmmgpu *gpu);
 
 /* error.c */
+struct hmmgpu_error hg_error_from_driver(const struct drm_hmmgpu_error *error);
 int hg_failure_errno(enum hmmgpu_failure reason);
 void hg_report_failure(struct hmmgpu *gpu, const struct hmmgpu_error *error);
 
 /* hint.c */
 int hg_advise(struct hmmgpu *gpu, const void *addr, size_t size, enum drm_hmmgpu_advice advice,
 	      int location);
-
-/* memory.c */
-int hg_compare_addresses(const void *a, const void *b);
-int hg_map_managed(struct hmmgpu *gpu, size_t size, void **addr);
-void hg_memory_release(struct hmmgpu *gpu);
-
-/* pool.c */
-int hg_pool_free(struct hmmgpu *gpu, void *addr, uint32_t stream, uint64_t seq);
-bool hg_pool_owns(struct hmmgpu *gpu, void *addr);
-void hg_pool_release(struct hmmgpu *gpu);
 
 #endif

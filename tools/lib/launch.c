@@ -77,7 +77,6 @@ int hmmgpu_launch_with(struct hmmgpu_stream *stream, struct hmmgpu_kernel *kerne
 {
 	struct launch launch;
 	struct drm_hmmgpu_op op = { .type = DRM_HMMGPU_OP_LAUNCH, .src = (uintptr_t)&launch };
-	int err;
 
 	if (!stream || !kernel || !config || kernel->module->gpu != stream->gpu ||
 	    (config->args_size && !config->args) ||
@@ -91,10 +90,7 @@ int hmmgpu_launch_with(struct hmmgpu_stream *stream, struct hmmgpu_kernel *kerne
 	if (config->args_size)
 		memcpy(launch.args, config->args, config->args_size);
 	op.size = sizeof(launch.desc) + config->args_size;
-	err = hg_module_provide_heap(kernel->module) ?: hg_submit(stream, &op, 1);
-	if (!err && seq)
-		*seq = stream->last_seq;
-	return err;
+	return hg_module_provide_heap(kernel->module) ?: hg_submit_numbered(stream, &op, 1, seq);
 }
 
 int hmmgpu_launch(struct hmmgpu_stream *stream, struct hmmgpu_kernel *kernel,

@@ -27,6 +27,19 @@ int hg_node_attribute(int fd, enum drm_hmmgpu_attribute which, uint64_t *value)
 	return err;
 }
 
+int hg_pin(int fd, const void *addr, size_t size, unsigned int flags, uint32_t *handle)
+{
+	struct drm_hmmgpu_register request = {
+		.address = (uintptr_t)addr,
+		.size = size,
+		.flags = flags,
+	};
+	int err = hg_ioctl(fd, DRM_IOCTL_HMMGPU_REGISTER, &request);
+
+	*handle = request.handle;
+	return err;
+}
+
 /* Returns the GPU's index, or HMMGPU_NONE for another driver's node. */
 static int node_index(int fd)
 {

@@ -1,222 +1,607 @@
 // SPDX-License-Identifier: MIT
 /*
- * The stream-ordered pool. Sizes are rounded up to a power of two, and blocks of
- * one size are cut from slabs of managed memory. A freed block remembers the
- * work that was queued before the free: the same stream can have it again at
- * once, and the others when that work is done. No call waits for the GPU.
+ * Freeing in stream order, and the pools that hand such memory out again.
+ *
+ * A block that is freed on a stream is pending until the stream has passed the work before
+ * the free, and only that stream can have it again. Then it is idle, and any stream can. No
+ * thread watches for that moment: waits notice it, and other calls poll a few streams. A
+ * pool keeps idle blocks up to its threshold, and the rest go back to the arena.
  */
 #include <search.h>
 #include <stdlib.h>
-#include <sys/mman.h>
+#include <sys/param.h>
+#include <sys/sysinfo.h>
 
-#include "internal.h"
+#include "pool.h"
+#include "stream.h"
 
-#define ORDERS 64
+#define DEFAULT_THRESHOLD	(4UL << 20)
+/* Less pending memory than this is not worth a system call to find out whether it is idle. */
+#define POLL_BYTES		(4UL << 20)
+/* How many streams of a handle one call polls, in turn */
+#define POLL_STREAMS		4
+/* How many blocks of one bucket are tried */
+#define CANDIDATES		4
+/* A block is reused for a request that is smaller by at most this fraction. */
+#define MAX_SLACK		8
 
-struct block {
-	void *addr;		/* first, for hg_compare_addresses() */
-	unsigned int order;
-	/* While it is free: */
-	TAILQ_ENTRY(block) link;
-	uint32_t stream;
-	uint64_t seq;
+/* A pool's freed blocks of one bin, the latest first */
+struct hg_bucket {
+	const struct hmmgpu_stream *stream;	/* on which they are pending; NULL for idle ones */
+	unsigned int bin;
+
+	LIST_HEAD(, hg_allocation) blocks;
 };
 
-TAILQ_HEAD(block_list, block);
-
-/* Everything here is under the handle's pool_lock. */
-struct hg_pool {
-	void *used;			/* a tsearch() tree of blocks */
-	struct size_class {
-		struct block_list free;	/* the oldest first */
-		char *uncut;		/* what is left of the latest slab */
-		size_t uncut_size;
-	} classes[ORDERS];
-};
-
-static struct hg_pool *pool_create(void)
-{
-	struct hg_pool *pool = calloc(1, sizeof(*pool));
-
-	for (int order = 0; pool && order < ORDERS; order++)
-		TAILQ_INIT(&pool->classes[order].free);
-	return pool;
-}
-
-static struct block *find_free_block(struct hmmgpu_stream *stream, struct block_list *list)
-{
-	struct block *block;
-	uint32_t busy = 0;
-
-	TAILQ_FOREACH_REVERSE(block, list, block_list, link)
-		if (block->stream == stream->handle)
-			return block;
-
-	TAILQ_FOREACH(block, list, link) {
-		/* A stream that is short of one block is short of its later ones too. */
-		if (busy && block->stream == busy)
-			continue;
-		if (hg_stream_passed(stream->gpu, block->stream, block->seq))
-			return block;
-		busy = block->stream;
-	}
-	return NULL;
-}
-
-/* Adds a new block to the end of the free list. */
-static int cut_block(struct hmmgpu *gpu, unsigned int order)
-{
-	struct size_class *class = &gpu->pool->classes[order];
-	size_t size = 1UL << order;
-	struct block *block;
-
-	if (!class->uncut_size) {
-		size_t slab_size = size > HG_HUGE_SIZE ? size : HG_HUGE_SIZE;
-		void *slab;
-		int err = hg_map_managed(gpu, slab_size, &slab);
-
-		if (err)
-			return err;
-		class->uncut = slab;
-		class->uncut_size = slab_size;
-	}
-	block = malloc(sizeof(*block));
-	if (!block)
-		return -ENOMEM;
-	*block = (struct block) { .addr = class->uncut, .order = order };
-	class->uncut += size;
-	class->uncut_size -= size;
-	TAILQ_INSERT_TAIL(&class->free, block, link);
-	return 0;
-}
-
-static int take_block(struct hmmgpu_stream *stream, unsigned int order, void **addr)
-{
-	struct hg_pool *pool = stream->gpu->pool;
-	struct block_list *list = &pool->classes[order].free;
-	struct block *block = find_free_block(stream, list);
-
-	if (!block) {
-		int err = cut_block(stream->gpu, order);
-
-		if (err)
-			return err;
-		block = TAILQ_LAST(list, block_list);
-	}
-	if (!tsearch(block, &pool->used, hg_compare_addresses))
-		return -ENOMEM;
-	TAILQ_REMOVE(list, block, link);
-	*addr = block->addr;
-	return 0;
-}
-
-int hmmgpu_alloc_async(struct hmmgpu_stream *stream, size_t size, void **addr)
-{
+/* Everything here is under the memory lock. */
+struct hmmgpu_pool {
 	struct hmmgpu *gpu;
-	int err = -ENOMEM;
+	enum hmmgpu_memory kind;
+	bool is_destroyed;			/* it goes with its last block */
+	void *buckets;				/* a tsearch() tree */
+	struct hg_allocation_list idle;		/* the oldest first */
+	size_t idle_bytes;
+	struct hmmgpu_pool_usage usage;
 
-	if (!stream || !size || !addr)
-		return -EINVAL;
-	if (size > HG_MAX_SIZE)
-		return -ENOMEM;
-	gpu = stream->gpu;
+	LIST_ENTRY(hmmgpu_pool) link;
+};
 
-	pthread_mutex_lock(&gpu->pool_lock);
-	if (!gpu->pool)
-		gpu->pool = pool_create();
-	if (gpu->pool)
-		err = take_block(stream, ORDERS - __builtin_clzl(hg_page_align(size) - 1), addr);
-	pthread_mutex_unlock(&gpu->pool_lock);
-	return err;
+/* Of all streams. It is read without the lock. */
+static atomic_size_t pending_bytes;
+
+static size_t block_size(const struct hg_allocation *block)
+{
+	return block->extent->memory.size;
 }
 
-static struct block *find_used_block(struct hg_pool *pool, void *addr)
+static int compare_buckets(const void *a, const void *b)
 {
-	struct block **slot = pool ? tfind(&addr, &pool->used, hg_compare_addresses) : NULL;
+	const struct hg_bucket *left = a, *right = b;
+
+	if (left->stream != right->stream)
+		return (uintptr_t)left->stream < (uintptr_t)right->stream ? -1 : 1;
+	return (int)left->bin - (int)right->bin;
+}
+
+static struct hg_bucket *find_bucket(struct hmmgpu_pool *pool, const struct hmmgpu_stream *stream,
+				     unsigned int bin)
+{
+	const struct hg_bucket key = { .stream = stream, .bin = bin };
+	struct hg_bucket **slot = tfind(&key, &pool->buckets, compare_buckets);
 
 	return slot ? *slot : NULL;
 }
 
-bool hg_pool_owns(struct hmmgpu *gpu, void *addr)
+/* Without memory for a bucket, the block is only not reused. */
+static void bucket_insert(struct hg_allocation *block)
 {
-	bool found;
+	unsigned int bin = hg_bin(block_size(block));
+	struct hg_bucket *bucket = find_bucket(block->pool, block->stream, bin);
 
-	pthread_mutex_lock(&gpu->pool_lock);
-	found = find_used_block(gpu->pool, addr);
-	pthread_mutex_unlock(&gpu->pool_lock);
-	return found;
+	if (!bucket) {
+		bucket = malloc(sizeof(*bucket));
+		if (!bucket)
+			return;
+		*bucket = (struct hg_bucket) { .stream = block->stream, .bin = bin };
+		if (!tsearch(bucket, &block->pool->buckets, compare_buckets)) {
+			free(bucket);
+			return;
+		}
+	}
+	block->bucket = bucket;
+	LIST_INSERT_HEAD(&bucket->blocks, block, bucket_link);
 }
 
-/* Frees a block, which @stream uses until its operation @seq. */
-int hg_pool_free(struct hmmgpu *gpu, void *addr, uint32_t stream, uint64_t seq)
+static void bucket_remove(struct hg_allocation *block)
 {
-	struct block *block;
+	struct hg_bucket *bucket = block->bucket;
 
-	pthread_mutex_lock(&gpu->pool_lock);
-	block = find_used_block(gpu->pool, addr);
-	if (block) {
-		tdelete(block, &gpu->pool->used, hg_compare_addresses);
-		block->stream = stream;
-		block->seq = seq;
-		TAILQ_INSERT_TAIL(&gpu->pool->classes[block->order].free, block, link);
+	LIST_REMOVE(block, bucket_link);
+	block->bucket = NULL;
+	if (LIST_EMPTY(&bucket->blocks)) {
+		tdelete(bucket, &block->pool->buckets, compare_buckets);
+		free(bucket);
 	}
-	pthread_mutex_unlock(&gpu->pool_lock);
-	return block ? 0 : -ENOENT;
+}
+
+/* Lists a freed block as pending on @stream, or with NULL as idle. */
+static void list_block(struct hg_allocation *block, struct hmmgpu_stream *stream)
+{
+	block->stream = stream;
+	if (stream) {
+		if (TAILQ_EMPTY(&stream->pending))
+			TAILQ_INSERT_TAIL(&stream->gpu->freeing, stream, freeing_link);
+		TAILQ_INSERT_TAIL(&stream->pending, block, link);
+		stream->pending_bytes += block_size(block);
+		pending_bytes += block_size(block);
+	} else {
+		TAILQ_INSERT_TAIL(&block->pool->idle, block, link);
+		block->pool->idle_bytes += block_size(block);
+	}
+	if (block->pool)
+		bucket_insert(block);
+}
+
+static void unlist_block(struct hg_allocation *block)
+{
+	struct hmmgpu_stream *stream = block->stream;
+
+	if (block->bucket)
+		bucket_remove(block);
+	if (stream) {
+		TAILQ_REMOVE(&stream->pending, block, link);
+		if (TAILQ_EMPTY(&stream->pending))
+			TAILQ_REMOVE(&stream->gpu->freeing, stream, freeing_link);
+		stream->pending_bytes -= block_size(block);
+		pending_bytes -= block_size(block);
+	} else {
+		TAILQ_REMOVE(&block->pool->idle, block, link);
+		block->pool->idle_bytes -= block_size(block);
+	}
+}
+
+static void free_pool_if_done(struct hmmgpu_pool *pool)
+{
+	if (!pool->is_destroyed || pool->usage.reserved_bytes)
+		return;
+	LIST_REMOVE(pool, link);
+	free(pool);
+}
+
+/* The block is in no list. */
+static void release_block(struct hg_allocation *block)
+{
+	struct hmmgpu_pool *pool = block->pool;
+	size_t size = block_size(block);
+
+	hg_allocation_destroy(block);
+	if (pool) {
+		pool->usage.reserved_bytes -= size;
+		free_pool_if_done(pool);
+	}
+}
+
+/* Frees for good a block that was in use until now, and that no work needs. */
+void hg_pool_discard(struct hg_allocation *block)
+{
+	if (block->pool)
+		block->pool->usage.used_bytes -= block_size(block);
+	release_block(block);
+}
+
+/* Releases idle blocks, the oldest first, until at most @keep bytes of them are left. */
+static void shrink(struct hmmgpu_pool *pool, size_t keep)
+{
+	struct hg_allocation *block = TAILQ_FIRST(&pool->idle), *next;
+
+	for (; block && pool->idle_bytes > keep; block = next) {
+		next = TAILQ_NEXT(block, link);
+		unlist_block(block);
+		release_block(block);
+	}
+}
+
+/* Ends the wait of a stream's blocks, up to operation @seq. @spared keeps all of its own. */
+static void retire(struct hmmgpu_stream *stream, uint64_t seq, const struct hmmgpu_pool *spared)
+{
+	struct hg_allocation *block = TAILQ_FIRST(&stream->pending), *next;
+
+	for (; block && block->seq <= seq; block = next) {
+		struct hmmgpu_pool *pool = block->pool;
+
+		next = TAILQ_NEXT(block, link);
+		unlist_block(block);
+		if (!pool || pool->is_destroyed ||
+		    (pool != spared && block_size(block) > pool->usage.threshold)) {
+			release_block(block);
+			continue;
+		}
+		hg_registrations_end(block);
+		list_block(block, NULL);
+		if (pool != spared)
+			shrink(pool, pool->usage.threshold);
+	}
+}
+
+/* Retires all that the stream has passed. One that is blocked costs one system call. */
+static void poll_stream(struct hmmgpu_stream *stream, const struct hmmgpu_pool *spared)
+{
+	uint64_t last = TAILQ_LAST(&stream->pending, hg_allocation_list)->seq;
+	struct hg_allocation *block;
+
+	if (!hg_stream_passed(stream, TAILQ_FIRST(&stream->pending)->seq))
+		return;
+	if (!hg_stream_passed(stream, last))
+		TAILQ_FOREACH(block, &stream->pending, link)
+			if (!hg_stream_passed(stream, block->seq))
+				break;
+	retire(stream, stream->passed, spared);
+}
+
+/* Polls up to @count of each handle's streams that have blocks pending. */
+static void poll_streams(size_t count, const struct hmmgpu_pool *spared)
+{
+	struct hmmgpu *gpu;
+
+	hg_for_each_handle(gpu) {
+		struct hmmgpu_stream *last = TAILQ_LAST(&gpu->freeing, hg_stream_list);
+		struct hmmgpu_stream *stream = NULL;
+
+		for (size_t i = 0; i < count && stream != last; i++) {
+			stream = TAILQ_FIRST(&gpu->freeing);
+			TAILQ_REMOVE(&gpu->freeing, stream, freeing_link);
+			TAILQ_INSERT_TAIL(&gpu->freeing, stream, freeing_link);
+			poll_stream(stream, spared);
+		}
+	}
+}
+
+/* Before a call that may need memory: gives back what has become idle, if that is much. */
+void hg_pools_poll(void)
+{
+	if (pending_bytes <= POLL_BYTES || !hg_memory_trylock())
+		return;
+	poll_streams(POLL_STREAMS, NULL);
+	hg_memory_unlock();
+}
+
+static void reclaim(void)
+{
+	struct hmmgpu_pool *pool;
+	struct hmmgpu *gpu;
+
+	poll_streams(SIZE_MAX, NULL);
+	hg_for_each_handle(gpu) {
+		LIST_FOREACH(pool, &gpu->pools, link)
+			shrink(pool, 0);
+		hg_arenas_shrink(gpu);
+	}
+}
+
+/* If @err is a shortage, gives back all idle memory of the process, and says to try again. */
+bool hg_pools_reclaim(int err)
+{
+	if (!hg_is_shortage(err))
+		return false;
+	hg_memory_lock();
+	reclaim();
+	hg_memory_unlock();
+	return true;
+}
+
+/*
+ * Waits as hg_stream_wait() does. While much is pending, it is given back as soon as it is
+ * idle, since the work behind the free may need the memory.
+ */
+int hg_pools_wait(struct hmmgpu_stream *stream, uint64_t seq, int64_t deadline)
+{
+	uint64_t step = 0;
+	int err = 0;
+
+	while (!err && stream->pending_bytes) {
+		hg_memory_lock();
+		retire(stream, stream->passed, NULL);
+		if (step == seq || TAILQ_EMPTY(&stream->pending)) {
+			hg_memory_unlock();
+			break;
+		}
+		step = stream->pending_bytes > POLL_BYTES ?
+		       MIN(TAILQ_FIRST(&stream->pending)->seq, seq) : seq;
+		hg_memory_unlock();
+		err = hg_stream_wait(stream, step, deadline);
+	}
+	return err ?: hg_stream_wait(stream, seq, deadline);
+}
+
+/* The stream's work has ended. */
+void hg_pools_forget_stream(struct hmmgpu_stream *stream)
+{
+	hg_memory_lock();
+	retire(stream, UINT64_MAX, NULL);
+	hg_memory_unlock();
+}
+
+int hmmgpu_pool_create(struct hmmgpu *gpu, enum hmmgpu_memory kind, struct hmmgpu_pool **pool)
+{
+	struct hmmgpu_pool *created;
+
+	if (!gpu || !pool || kind < HMMGPU_MEMORY_PINNED || kind > HMMGPU_MEMORY_MANAGED)
+		return -EINVAL;
+	if (!hg_is_owner(gpu))
+		return -EACCES;
+	created = malloc(sizeof(*created));
+	if (!created)
+		return -ENOMEM;
+	*created = (struct hmmgpu_pool) {
+		.gpu = gpu,
+		.kind = kind,
+		.idle = TAILQ_HEAD_INITIALIZER(created->idle),
+		.usage.threshold = DEFAULT_THRESHOLD,
+	};
+
+	hg_memory_lock();
+	LIST_INSERT_HEAD(&gpu->pools, created, link);
+	hg_memory_unlock();
+	*pool = created;
+	return 0;
+}
+
+/* Takes the memory lock, unless the caller may not use the pool. */
+static int lock_pool(const struct hmmgpu_pool *pool)
+{
+	if (!pool)
+		return -EINVAL;
+	if (!hg_is_owner(pool->gpu))
+		return -EACCES;
+	hg_memory_lock();
+	return 0;
+}
+
+int hmmgpu_pool_destroy(struct hmmgpu_pool *pool)
+{
+	int err = pool && pool == pool->gpu->default_pool ? -EINVAL : lock_pool(pool);
+
+	if (err)
+		return err;
+	shrink(pool, 0);
+	pool->is_destroyed = true;
+	free_pool_if_done(pool);
+	hg_memory_unlock();
+	return 0;
+}
+
+struct hmmgpu_pool *hmmgpu_default_pool(struct hmmgpu *gpu)
+{
+	return gpu ? gpu->default_pool : NULL;
+}
+
+/* Takes a block for @size bytes that is pending on @stream, or with NULL one that is idle. */
+static struct hg_allocation *reuse(struct hmmgpu_pool *pool, struct hmmgpu_stream *stream,
+				   size_t size)
+{
+	size_t least = hg_allocation_size(pool->gpu, pool->kind, size, true);
+	size_t most = least + least / MAX_SLACK;
+
+	for (unsigned int bin = hg_bin(least); bin <= hg_bin(most); bin++) {
+		struct hg_bucket *bucket = find_bucket(pool, stream, bin);
+		struct hg_allocation *block = bucket ? LIST_FIRST(&bucket->blocks) : NULL;
+
+		for (int i = 0; block && i < CANDIDATES; i++) {
+			if (block_size(block) >= least && block_size(block) <= most) {
+				unlist_block(block);
+				hg_allocation_reuse(block, size);
+				return block;
+			}
+			block = LIST_NEXT(block, bucket_link);
+		}
+	}
+	return NULL;
+}
+
+static int grow(struct hmmgpu_pool *pool, size_t size, struct hg_allocation **block)
+{
+	int err = hg_allocation_create(pool->gpu, pool->kind, size, pool, block);
+
+	if (hg_is_shortage(err)) {
+		reclaim();
+		err = hg_allocation_create(pool->gpu, pool->kind, size, pool, block);
+	}
+	if (!err)
+		pool->usage.reserved_bytes += block_size(*block);
+	return err;
+}
+
+/* All the memory of the pool's kind that the machine has */
+static uint64_t capacity(const struct hmmgpu_pool *pool)
+{
+	struct sysinfo host = {};
+	uint64_t vram = 0;
+
+	if (pool->kind == HMMGPU_MEMORY_DEVICE) {
+		hg_node_attribute(pool->gpu->fd, DRM_HMMGPU_ATTR_VRAM_TOTAL, &vram);
+		return vram;
+	}
+	sysinfo(&host);
+	return (uint64_t)host.totalram * host.mem_unit;
+}
+
+/*
+ * Managed memory is promised freely and runs out only when it is touched. So a caller that
+ * is far ahead of its stream must wait before the pool grows, as for a stream that is full.
+ */
+static bool is_far_ahead(const struct hmmgpu_pool *pool, const struct hmmgpu_stream *stream)
+{
+	return pool->kind == HMMGPU_MEMORY_MANAGED && stream->pending_bytes > POLL_BYTES &&
+	       stream->pending_bytes > capacity(pool) / 2;
+}
+
+static int try_alloc(struct hmmgpu_pool *pool, struct hmmgpu_stream *stream, size_t size,
+		     struct hg_allocation **block)
+{
+	*block = reuse(pool, stream, size) ?: reuse(pool, NULL, size);
+	if (!*block && pending_bytes) {
+		poll_streams(POLL_STREAMS, pool);
+		*block = reuse(pool, NULL, size);
+		shrink(pool, pool->usage.threshold);
+	}
+	if (*block)
+		return 0;
+	return is_far_ahead(pool, stream) ? -EAGAIN : grow(pool, size, block);
+}
+
+/* What the stream has freed is its own to have again, so that is waited for before a failure. */
+static int alloc_block(struct hmmgpu_pool *pool, struct hmmgpu_stream *stream, size_t size,
+		       struct hg_allocation **block)
+{
+	for (;;) {
+		int err = try_alloc(pool, stream, size, block);
+		uint64_t seq;
+
+		if (TAILQ_EMPTY(&stream->pending) ||
+		    !(err == -EAGAIN || (hg_is_shortage(err) && size <= capacity(pool))))
+			return err;
+		seq = TAILQ_FIRST(&stream->pending)->seq;
+		hg_memory_unlock();
+		err = hg_stream_wait(stream, seq, HMMGPU_FOREVER);
+		hg_memory_lock();
+		if (err)
+			return err;
+		retire(stream, seq, NULL);
+	}
+}
+
+int hmmgpu_pool_alloc(struct hmmgpu_pool *pool, struct hmmgpu_stream *stream, size_t size,
+		      void **addr)
+{
+	struct hg_allocation *block = NULL;
+	int err = stream && addr ? lock_pool(pool) : -EINVAL;
+
+	if (err)
+		return err;
+	if (size)
+		err = size > HG_MAX_SIZE ? -ENOMEM : alloc_block(pool, stream, size, &block);
+	if (!err && block) {
+		struct hmmgpu_pool_usage *usage = &pool->usage;
+
+		usage->used_bytes += block_size(block);
+		usage->used_peak = MAX(usage->used_peak, usage->used_bytes);
+		usage->reserved_peak = MAX(usage->reserved_peak, usage->reserved_bytes);
+	}
+	if (!err)
+		*addr = block ? block->range.addr : NULL;
+	hg_memory_unlock();
+	return err;
+}
+
+int hmmgpu_alloc_async(struct hmmgpu_stream *stream, size_t size, void **addr)
+{
+	return stream ? hmmgpu_pool_alloc(stream->gpu->default_pool, stream, size, addr) : -EINVAL;
 }
 
 int hmmgpu_free_async(struct hmmgpu_stream *stream, void *addr)
 {
+	struct hg_allocation *block = NULL;
+	struct hmmgpu *gpu;
+
 	if (!stream)
 		return -EINVAL;
-	return addr ? hg_pool_free(stream->gpu, addr, stream->handle, stream->last_seq) : 0;
+	if (!addr)
+		return 0;
+	if (!hg_is_owner(stream->gpu))
+		return -EACCES;
+
+	hg_memory_lock();
+	hg_for_each_handle(gpu)
+		block = block ?: hg_allocation_find(gpu, addr);
+	if (!block) {
+		hg_memory_unlock();
+		return -ENOENT;
+	}
+	block->is_freed = true;
+	block->seq = stream->last_seq;
+	list_block(block, stream);
+	if (block->pool)
+		block->pool->usage.used_bytes -= block_size(block);
+	/* No pool will hand it out again, so the sooner it goes the better. */
+	if (!block->pool || block->pool->is_destroyed)
+		poll_stream(stream, NULL);
+	hg_memory_unlock();
+	return 0;
 }
 
-static void block_release(void *item)
+int hmmgpu_pool_trim_to(struct hmmgpu_pool *pool, size_t keep)
 {
-	struct block *block = item;
+	struct hg_allocation *block, *next;
+	int err = lock_pool(pool);
 
-	munmap(block->addr, 1UL << block->order);
-	free(block);
-}
-
-static void trim_class(struct hmmgpu *gpu, struct size_class *class)
-{
-	struct block *block, *next;
-
-	for (block = TAILQ_FIRST(&class->free); block; block = next) {
+	if (err)
+		return err;
+	poll_streams(SIZE_MAX, pool);
+	for (block = TAILQ_FIRST(&pool->idle); block; block = next) {
 		next = TAILQ_NEXT(block, link);
-		if (hg_stream_passed(gpu, block->stream, block->seq)) {
-			TAILQ_REMOVE(&class->free, block, link);
-			block_release(block);
+		if (pool->usage.reserved_bytes - block_size(block) >= keep) {
+			unlist_block(block);
+			release_block(block);
 		}
 	}
-	if (class->uncut_size)
-		munmap(class->uncut, class->uncut_size);
-	class->uncut_size = 0;
-}
-
-static void trim(struct hmmgpu *gpu)
-{
-	for (int order = 0; gpu->pool && order < ORDERS; order++)
-		trim_class(gpu, &gpu->pool->classes[order]);
+	hg_memory_unlock();
+	return 0;
 }
 
 int hmmgpu_pool_trim(struct hmmgpu *gpu)
 {
-	if (!gpu)
-		return -EINVAL;
-	pthread_mutex_lock(&gpu->pool_lock);
-	trim(gpu);
-	pthread_mutex_unlock(&gpu->pool_lock);
+	struct hmmgpu_pool *pool;
+	int err = lock_pool(hmmgpu_default_pool(gpu));
+
+	if (err)
+		return err;
+	poll_streams(SIZE_MAX, NULL);
+	LIST_FOREACH(pool, &gpu->pools, link)
+		shrink(pool, 0);
+	hg_arenas_shrink(gpu);
+	hg_memory_unlock();
 	return 0;
 }
 
-/* The streams are gone, so every free block is idle. */
-void hg_pool_release(struct hmmgpu *gpu)
+int hmmgpu_pool_set_threshold(struct hmmgpu_pool *pool, uint64_t bytes)
 {
-	if (!gpu->pool)
-		return;
-	trim(gpu);
-	tdestroy(gpu->pool->used, block_release);
-	free(gpu->pool);
+	int err = lock_pool(pool);
+
+	if (err)
+		return err;
+	pool->usage.threshold = bytes;
+	shrink(pool, bytes);
+	hg_memory_unlock();
+	return 0;
+}
+
+int hmmgpu_pool_get_usage(struct hmmgpu_pool *pool, struct hmmgpu_pool_usage *usage)
+{
+	int err = usage ? lock_pool(pool) : -EINVAL;
+
+	if (err)
+		return err;
+	*usage = pool->usage;
+	hg_memory_unlock();
+	return 0;
+}
+
+int hmmgpu_pool_reset_peaks(struct hmmgpu_pool *pool, unsigned int which)
+{
+	int err = which & ~(HMMGPU_POOL_RESERVED_PEAK | HMMGPU_POOL_USED_PEAK) ? -EINVAL :
+										 lock_pool(pool);
+
+	if (err)
+		return err;
+	if (which & HMMGPU_POOL_RESERVED_PEAK)
+		pool->usage.reserved_peak = pool->usage.reserved_bytes;
+	if (which & HMMGPU_POOL_USED_PEAK)
+		pool->usage.used_peak = pool->usage.used_bytes;
+	hg_memory_unlock();
+	return 0;
+}
+
+/* The handle's own streams are gone, but its blocks may be pending on those of others. */
+void hg_pools_release(struct hmmgpu *gpu)
+{
+	struct hmmgpu_stream *stream, *next_stream;
+	struct hg_allocation *block, *next_block;
+	struct hmmgpu_pool *pool, *next_pool;
+
+	for (struct hmmgpu *other = hg_handle_first(gpu->owner); other;
+	     other = hg_handle_next(other)) {
+		for (stream = TAILQ_FIRST(&other->freeing); stream; stream = next_stream) {
+			next_stream = TAILQ_NEXT(stream, freeing_link);
+			for (block = TAILQ_FIRST(&stream->pending); block; block = next_block) {
+				next_block = TAILQ_NEXT(block, link);
+				if (block->extent->memory.gpu == gpu)
+					unlist_block(block);
+			}
+		}
+	}
+	for (pool = LIST_FIRST(&gpu->pools); pool; pool = next_pool) {
+		next_pool = LIST_NEXT(pool, link);
+		tdestroy(pool->buckets, free);
+		free(pool);
+	}
 }

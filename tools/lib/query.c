@@ -2,7 +2,8 @@
 /* Queries about memory */
 #include <string.h>
 
-#include "internal.h"
+#include "allocation.h"
+#include "memcheck.h"
 
 HG_SAME_VALUE(STAY_BUSY);
 HG_SAME_VALUE(PAGE_HUGE);
@@ -44,6 +45,7 @@ int hmmgpu_query_pages(struct hmmgpu *gpu, const void *addr, size_t size,
 		.size = size,
 		.pages = (uintptr_t)pages,
 	};
+	size_t count = hg_page_align(query.address % HG_PAGE_SIZE + size) / HG_PAGE_SIZE;
 	int err;
 
 	if (!gpu || !pages)
@@ -52,8 +54,9 @@ int hmmgpu_query_pages(struct hmmgpu *gpu, const void *addr, size_t size,
 	if (err)
 		return err;
 
+	hg_memcheck_written(pages, count * sizeof(struct drm_hmmgpu_page));
 	/* The driver's entries are smaller, so widen them from the last to the first. */
-	for (size_t i = hg_page_align(query.address % HG_PAGE_SIZE + size) / HG_PAGE_SIZE; i--;) {
+	for (size_t i = count; i--;) {
 		struct drm_hmmgpu_page page;
 
 		memcpy(&page, (char *)pages + i * sizeof(page), sizeof(page));
@@ -100,5 +103,6 @@ int hmmgpu_query_pointer(struct hmmgpu *gpu, const void *addr, struct hmmgpu_poi
 	if (err)
 		return err;
 	*info = (struct hmmgpu_pointer_info) { .kind = query.kind, .location = query.location };
+	hg_pointer_describe(addr, info);
 	return 0;
 }

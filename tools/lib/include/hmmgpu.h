@@ -43,6 +43,7 @@ extern "C" {
 
 struct hmmgpu;
 struct hmmgpu_event;
+struct hmmgpu_pool;
 struct hmmgpu_stream;
 
 /* Devices */
@@ -51,6 +52,8 @@ struct hmmgpu_stream;
 #define HMMGPU_OPEN_STRICT	(1U << 0)
 /* Do not describe failed launches on standard error. */
 #define HMMGPU_OPEN_QUIET	(1U << 1)
+/* The first failure cancels all of the handle's work: running, queued and later. */
+#define HMMGPU_OPEN_STICKY	(1U << 2)
 
 /**
  * enum hmmgpu_attribute - A fact about a GPU
@@ -125,6 +128,8 @@ enum hmmgpu_attribute {
  * @pages_in_place: Pages that were mapped outside its VRAM.
  * @advice_dropped: Advice ranges lost for want of memory.
  * @mirror_bytes: Memory that now records its mappings. A level, not a total.
+ * @premap_checks: Places that were searched, ahead of jobs, for pinned and
+ *	accessed-by pages to map.
  * @reserved: For counters to come.
  */
 struct hmmgpu_counters {
@@ -147,7 +152,8 @@ struct hmmgpu_counters {
 	uint64_t pages_in_place;
 	uint64_t advice_dropped;
 	uint64_t mirror_bytes;
-	uint64_t reserved[29];
+	uint64_t premap_checks;
+	uint64_t reserved[28];
 };
 
 /**
@@ -162,7 +168,10 @@ int hmmgpu_device_count(void);
 /**
  * hmmgpu_open() - Give a GPU this process's address space
  * @index: Which GPU.
- * @flags: ``HMMGPU_OPEN_STRICT``, ``HMMGPU_OPEN_QUIET`` or 0.
+ * @flags: Any of ``HMMGPU_OPEN_STRICT`` (the GPU may touch only device, pinned and
+ *	managed memory), ``HMMGPU_OPEN_QUIET`` (failed launches are not described
+ *	on standard error) and ``HMMGPU_OPEN_STICKY`` (the first failure cancels all
+ *	of the handle's work: running, queued and later).
  * @gpu: Receives the handle.
  *
  * Return: 0; -ENODEV if there is no such GPU; -EACCES if its render node is
@@ -174,7 +183,7 @@ int hmmgpu_open(int index, unsigned int flags, struct hmmgpu **gpu);
  * hmmgpu_close() - Release a handle and everything made from it
  * @gpu: The handle, or NULL.
  *
- * Unfinished work is cancelled. Memory from hmmgpu_alloc() is freed; all other
+ * Unfinished work is cancelled. Its allocations and pools are freed; all other
  * memory keeps its contents, wherever its pages were.
  */
 void hmmgpu_close(struct hmmgpu *gpu);
@@ -306,10 +315,11 @@ struct hmmgpu_error {
  * @gpu: The GPU that does the work.
  * @stream: Receives the stream.
  *
- * Work runs in order within a stream, and overlaps across streams. An operation
- * that fails does not stop those behind it.
+ * Work runs in order within a stream, and overlaps across streams: 64 of a
+ * process's run on a GPU at once, and the others wait their turn. An operation that
+ * fails does not stop those behind it, except with ``HMMGPU_OPEN_STICKY``.
  *
- * Return: 0, or -ENOSPC if the process has 64 streams on this GPU. Each handle's
+ * Return: 0, or -ENOSPC if the process has 4,096 streams on this GPU. Each handle's
  * default stream is one of them.
  */
 int hmmgpu_stream_create(struct hmmgpu *gpu, struct hmmgpu_stream **stream);
@@ -389,6 +399,17 @@ int hmmgpu_stream_cancel(struct hmmgpu_stream *stream);
 int hmmgpu_stream_error(struct hmmgpu_stream *stream, struct hmmgpu_error *error);
 
 /**
+ * hmmgpu_first_error() - Get the first failure that any stream of a handle has had
+ * @gpu: The handle.
+ * @error: Receives it. A cancellation does not count.
+ *
+ * It waits for nothing, and the stream's own wait still reports the failure.
+ *
+ * Return: The failure's errno, as from hmmgpu_stream_wait(), or 0 if there was none.
+ */
+int hmmgpu_first_error(struct hmmgpu *gpu, struct hmmgpu_error *error);
+
+/**
  * hmmgpu_error_format() - Describe a failure, with its GPU function and line
  * @gpu: The handle that loaded the kernel's module.
  * @error: The failure.
@@ -407,7 +428,7 @@ int hmmgpu_error_format(struct hmmgpu *gpu, const struct hmmgpu_error *error, ch
  * @gpu: The handle that owns it. Streams of any GPU may use it.
  * @event: Receives the event.
  *
- * Return: 0, or -ENOSPC if the process has 4,096.
+ * Return: 0, or -ENOSPC if the process has 262,144.
  */
 int hmmgpu_event_create(struct hmmgpu *gpu, struct hmmgpu_event **event);
 
@@ -429,6 +450,25 @@ int hmmgpu_event_destroy(struct hmmgpu_event *event);
 int hmmgpu_event_record(struct hmmgpu_event *event, struct hmmgpu_stream *stream);
 
 /**
+ * hmmgpu_event_hold() - Record an event that the program itself will reach
+ * @event: The event. It is not reached until hmmgpu_event_signal(), its next
+ *	recording or its end.
+ *
+ * With hmmgpu_stream_wait_event(), this makes a stream wait for the CPU.
+ *
+ * Return: 0 or a negative errno.
+ */
+int hmmgpu_event_hold(struct hmmgpu_event *event);
+
+/**
+ * hmmgpu_event_signal() - Reach an event that is held
+ * @event: The event. If it is not held, nothing happens.
+ *
+ * Return: 0 or a negative errno.
+ */
+int hmmgpu_event_signal(struct hmmgpu_event *event);
+
+/**
  * hmmgpu_stream_wait_event() - Hold a stream's later work until an event is reached
  * @stream: The stream.
  * @event: The event, as it was last recorded before this call.
@@ -442,7 +482,11 @@ int hmmgpu_stream_wait_event(struct hmmgpu_stream *stream, struct hmmgpu_event *
  * @event: The event. One that was never recorded counts as reached.
  * @timeout: Nanoseconds.
  *
- * Return: 0 or -ETIME. Only a stream's own waits report its failures.
+ * A failure of the work before the event in its stream is reported, unless a wait
+ * had reported it when the event was recorded, or the stream's own wait has done so
+ * since. The stream's next wait still reports it too.
+ *
+ * Return: As hmmgpu_stream_wait().
  */
 int hmmgpu_event_wait(struct hmmgpu_event *event, int64_t timeout);
 
@@ -450,7 +494,7 @@ int hmmgpu_event_wait(struct hmmgpu_event *event, int64_t timeout);
  * hmmgpu_event_sync() - Wait for an event with no timeout
  * @event: The event.
  *
- * Return: 0 or a negative errno.
+ * Return: As hmmgpu_event_wait().
  */
 int hmmgpu_event_sync(struct hmmgpu_event *event);
 
@@ -458,9 +502,18 @@ int hmmgpu_event_sync(struct hmmgpu_event *event);
  * hmmgpu_event_query() - Poll an event
  * @event: The event.
  *
- * Return: 0 if it has been reached, else -EAGAIN.
+ * Return: -EAGAIN if it has not been reached, else as hmmgpu_event_wait().
  */
 int hmmgpu_event_query(struct hmmgpu_event *event);
+
+/**
+ * hmmgpu_event_error() - Get the failure that an event's latest wait reported
+ * @event: The event.
+ * @error: Receives it. Its reason is ``HMMGPU_FAIL_NONE`` if there was none.
+ *
+ * Return: 0 or -EINVAL.
+ */
+int hmmgpu_event_error(struct hmmgpu_event *event, struct hmmgpu_error *error);
 
 /**
  * hmmgpu_event_elapsed() - Get the time between two events
@@ -635,7 +688,7 @@ enum hmmgpu_advice {
 };
 
 /**
- * hmmgpu_advise() - Give advice, which lasts until the range is unmapped
+ * hmmgpu_advise() - Give advice, which lasts until the range is unmapped or freed
  * @gpu: Any handle: advice belongs to the process.
  * @addr: The start.
  * @size: Bytes.
@@ -761,8 +814,7 @@ const char *hmmgpu_stay_name(enum hmmgpu_stay reason);
  * @HMMGPU_MEMORY_SYSTEM: Whatever else is mapped: heap, stacks, globals, files.
  * @HMMGPU_MEMORY_PINNED: Held in RAM, where GPUs use it without faults.
  * @HMMGPU_MEMORY_DEVICE: Held in one GPU's VRAM. The CPU gets SIGBUS.
- * @HMMGPU_MEMORY_MANAGED: System memory that is aligned for huge pages, and that
- *	strict mode allows.
+ * @HMMGPU_MEMORY_MANAGED: System memory that strict mode allows.
  */
 enum hmmgpu_memory {
 	HMMGPU_MEMORY_SYSTEM,
@@ -776,16 +828,26 @@ enum hmmgpu_memory {
  * @kind: The kind of memory.
  * @location: Device memory's GPU, ``HMMGPU_HOST`` for pinned memory, else
  *	``HMMGPU_NONE``.
+ * @base: The start of the allocation that holds it, from any handle. Failing that,
+ *	of the nearest registration before it, if that holds it. Else NULL, and the
+ *	next three are zero too.
+ * @size: The bytes that were asked for.
+ * @owner: The handle that made it.
+ * @pool: The pool that it is from, or NULL.
  * @reserved: For details to come.
  */
 struct hmmgpu_pointer_info {
 	enum hmmgpu_memory kind;
 	int location;
-	uint64_t reserved[7];
+	void *base;
+	size_t size;
+	struct hmmgpu *owner;
+	struct hmmgpu_pool *pool;
+	uint64_t reserved[3];
 };
 
 /**
- * hmmgpu_query_pointer() - Find the kind of a pointer
+ * hmmgpu_query_pointer() - Find the kind of a pointer, and its allocation
  * @gpu: Any handle.
  * @addr: The pointer.
  * @info: Receives it.
@@ -800,9 +862,9 @@ int hmmgpu_query_pointer(struct hmmgpu *gpu, const void *addr, struct hmmgpu_poi
  * hmmgpu_alloc() - Allocate zeroed memory
  * @gpu: The handle that owns it.
  * @kind: Which kind.
- * @size: Bytes; not 0.
- * @addr: Receives the address. Device and managed memory are aligned to 2 MiB,
- *	the others to a page.
+ * @size: Bytes. 0 succeeds, and gives NULL.
+ * @addr: Receives the address. It is aligned to 256 bytes; to a page if @size is at
+ *	least a page; and to 2 MiB if it is at least that.
  *
  * Return: 0; -ENOMEM; -EDQUOT if pinning would pass RLIMIT_MEMLOCK.
  */
@@ -811,41 +873,144 @@ int hmmgpu_alloc(struct hmmgpu *gpu, enum hmmgpu_memory kind, size_t size, void 
 /**
  * hmmgpu_free() - Wait for the handle's queued work, then free memory
  * @gpu: The handle that owns it.
- * @addr: From hmmgpu_alloc() or hmmgpu_alloc_async(); NULL does nothing.
+ * @addr: From hmmgpu_alloc() or a pool; NULL does nothing.
  *
- * Failures of that work are left for the streams' own waits.
+ * Failures of that work are left for the streams' own waits. The memory's advice
+ * ends, and so do registrations that start in it.
  *
  * Return: 0, or -ENOENT if @addr is not, or is no longer, an allocation.
  */
 int hmmgpu_free(struct hmmgpu *gpu, void *addr);
 
 /**
- * hmmgpu_alloc_async() - Take managed memory from the handle's pool
- * @stream: The stream. The memory may be used by work queued on it from now on,
- *	and by anyone once the work before that is done.
- * @size: Bytes; not 0.
- * @addr: Receives the address, aligned to a page. The contents are unspecified.
+ * hmmgpu_free_async() - Free memory after the work that is now queued
+ * @stream: A stream of any handle. It can have a pool's block again at once.
+ * @addr: From hmmgpu_alloc() or a pool; NULL does nothing.
+ *
+ * It waits for no work. Otherwise it is as hmmgpu_free().
+ *
+ * Return: 0, or -ENOENT if @addr is not, or is no longer, an allocation.
+ */
+int hmmgpu_free_async(struct hmmgpu_stream *stream, void *addr);
+
+/**
+ * hmmgpu_pool_create() - Make a pool, which hands out memory in stream order
+ * @gpu: The handle that owns it.
+ * @kind: Pinned, device or managed.
+ * @pool: Receives the pool.
+ *
+ * Return: 0, -EINVAL or -ENOMEM.
+ */
+int hmmgpu_pool_create(struct hmmgpu *gpu, enum hmmgpu_memory kind, struct hmmgpu_pool **pool);
+
+/**
+ * hmmgpu_pool_destroy() - Free a pool
+ * @pool: The pool. Its blocks stay valid until they are freed.
+ *
+ * Return: 0, or -EINVAL for the default pool.
+ */
+int hmmgpu_pool_destroy(struct hmmgpu_pool *pool);
+
+/**
+ * hmmgpu_default_pool() - Get the pool of managed memory that hmmgpu_alloc_async() uses
+ * @gpu: The handle.
+ *
+ * Return: The pool, which lasts as long as @gpu.
+ */
+struct hmmgpu_pool *hmmgpu_default_pool(struct hmmgpu *gpu);
+
+/**
+ * hmmgpu_pool_alloc() - Take memory from a pool
+ * @pool: The pool.
+ * @stream: A stream of any handle. The memory may be used by work queued on it from
+ *	now on, and by anyone once the work before that is done.
+ * @size: Bytes. 0 succeeds, and gives NULL.
+ * @addr: Receives the address, aligned as by hmmgpu_alloc(), and for managed memory
+ *	at least to a page. The contents are unspecified.
+ *
+ * It waits only where @stream has freed memory that its work still holds, and either
+ * the request would fail without that, or that is more than half of the host's RAM.
+ *
+ * Return: As hmmgpu_alloc().
+ */
+int hmmgpu_pool_alloc(struct hmmgpu_pool *pool, struct hmmgpu_stream *stream, size_t size,
+		      void **addr);
+
+/**
+ * hmmgpu_alloc_async() - Take managed memory from the default pool of a stream's handle
+ * @stream: As for hmmgpu_pool_alloc().
+ * @size: Likewise.
+ * @addr: Likewise.
  *
  * Return: 0 or -ENOMEM.
  */
 int hmmgpu_alloc_async(struct hmmgpu_stream *stream, size_t size, void **addr);
 
 /**
- * hmmgpu_free_async() - Return memory to the pool, after the work now queued
- * @stream: The stream, which can have the memory again at once.
- * @addr: From hmmgpu_alloc_async() on the same handle; NULL does nothing.
- *
- * Return: 0, or -ENOENT if @addr is not, or is no longer, such an allocation.
- */
-int hmmgpu_free_async(struct hmmgpu_stream *stream, void *addr);
-
-/**
- * hmmgpu_pool_trim() - Give the pool's idle memory back to the system
+ * hmmgpu_pool_trim() - Give the idle memory of all of a handle's pools back to the system
  * @gpu: The handle.
  *
  * Return: 0 or a negative errno.
  */
 int hmmgpu_pool_trim(struct hmmgpu *gpu);
+
+/**
+ * hmmgpu_pool_trim_to() - Give some of one pool's idle memory back
+ * @pool: The pool.
+ * @keep: No block goes that would leave it fewer bytes than this, used or not.
+ *
+ * Return: 0 or a negative errno.
+ */
+int hmmgpu_pool_trim_to(struct hmmgpu_pool *pool, size_t keep);
+
+/**
+ * hmmgpu_pool_set_threshold() - Set how much idle memory a pool keeps for reuse
+ * @pool: The pool.
+ * @bytes: At first 4 MiB. With ``UINT64_MAX``, it keeps all until it is trimmed or a
+ *	request would fail.
+ *
+ * Return: 0 or a negative errno.
+ */
+int hmmgpu_pool_set_threshold(struct hmmgpu_pool *pool, uint64_t bytes);
+
+/**
+ * struct hmmgpu_pool_usage - What a pool holds, in bytes
+ * @reserved_bytes: All of its blocks, in use or not.
+ * @reserved_peak: The most that this has been.
+ * @used_bytes: The blocks that are not yet freed.
+ * @used_peak: The most that this has been.
+ * @threshold: From hmmgpu_pool_set_threshold().
+ * @reserved: For figures to come.
+ */
+struct hmmgpu_pool_usage {
+	uint64_t reserved_bytes;
+	uint64_t reserved_peak;
+	uint64_t used_bytes;
+	uint64_t used_peak;
+	uint64_t threshold;
+	uint64_t reserved[11];
+};
+
+/**
+ * hmmgpu_pool_get_usage() - Read what a pool holds
+ * @pool: The pool.
+ * @usage: Receives it.
+ *
+ * Return: 0 or a negative errno.
+ */
+int hmmgpu_pool_get_usage(struct hmmgpu_pool *pool, struct hmmgpu_pool_usage *usage);
+
+#define HMMGPU_POOL_RESERVED_PEAK	(1U << 0)
+#define HMMGPU_POOL_USED_PEAK		(1U << 1)
+
+/**
+ * hmmgpu_pool_reset_peaks() - Lower a pool's peaks to its present figures
+ * @pool: The pool.
+ * @which: ``HMMGPU_POOL_RESERVED_PEAK``, ``HMMGPU_POOL_USED_PEAK`` or both.
+ *
+ * Return: 0 or a negative errno.
+ */
+int hmmgpu_pool_reset_peaks(struct hmmgpu_pool *pool, unsigned int which);
 
 /* Pin for reading only, as a read-only mapping needs. */
 #define HMMGPU_REGISTER_READ_ONLY	(1U << 0)

@@ -29,6 +29,11 @@ $(lib_tests_out)/library_test: $(call objects,$(lib_tests)/library_test.gpu.c) \
 		$$(HMMGPU_CC_DEPS) | $(lib_sample)
 	$(HMMGPU_LINK) $(lib_sanitize) -lcmocka
 
+$(call objects,$(lib_tests)/memcheck_test.c): CFLAGS += $(LIB_TEST_FLAGS)
+$(lib_tests_out)/memcheck_test: \
+		$(call objects,$(addprefix $(lib_tests)/memcheck_test,.c .gpu.c)) $$(HMMGPU_CC_DEPS)
+	$(HMMGPU_LINK) -lcmocka
+
 $(lib_tests_out)/image_fuzz: $(lib_tests)/image_fuzz.c tools/lib/image.c tools/lib/source.c \
 		$(wildcard tools/lib/image*.h)
 	$(call show,CLANG) clang $(CPPFLAGS) -Itools/lib -O1 -g -fsanitize=fuzzer $(lib_sanitize) \
@@ -38,5 +43,5 @@ $(lib_tests)/fuzz-image: | $(lib_tests_out)/image_fuzz $(lib_sample)
 
 UNIT_TESTS += $(lib_tests_out)/image_test
 UNIT_TESTS += $(if $(findstring address,$(SANITIZE)),$(lib_tests)/fuzz-image)
-GUEST_TESTS += $(lib_tests_out)/library_test
+GUEST_TESTS += $(lib_tests_out)/library_test $(lib_tests_out)/memcheck_test
 TIDY_SOURCES += $(lib_tests)/image_fuzz.c

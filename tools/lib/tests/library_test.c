@@ -205,7 +205,6 @@ static void absurd_allocations_are_refused(void **state)
 	void *addr;
 
 	for (int kind = HMMGPU_MEMORY_SYSTEM; kind <= HMMGPU_MEMORY_MANAGED; kind++) {
-		assert_int_equal(hmmgpu_alloc(*state, kind, 0, &addr), -EINVAL);
 		assert_int_equal(hmmgpu_alloc(*state, kind, SIZE_MAX, &addr), -ENOMEM);
 		assert_int_equal(hmmgpu_alloc(*state, kind, 1UL << 55, &addr), -ENOMEM);
 	}
@@ -245,6 +244,62 @@ static void the_pool_reuses_memory_in_stream_order(void **state)
 	assert_ok(hmmgpu_pool_trim(gpu));
 	assert_false(is_mapped(block));
 	assert_true(is_mapped(second));
+}
+
+static void handles_close_in_any_order_with_memory_pending_on_each_other(void **state)
+{
+	struct hmmgpu_event *event;
+	struct hmmgpu *gpus[2];
+	void *blocks[2];
+
+	for (int i = 0; i < 2; i++) {
+		assert_ok(hmmgpu_open(i, 0, &gpus[i]));
+		close_gate(gpus[i], hmmgpu_default_stream(gpus[i]));
+		blocks[i] = pool_alloc(hmmgpu_default_stream(gpus[i]), 5000);
+	}
+	for (int i = 0; i < 2; i++)
+		assert_ok(hmmgpu_free_async(hmmgpu_default_stream(gpus[!i]), blocks[i]));
+	assert_ok(hmmgpu_event_create(gpus[1], &event));
+	assert_ok(hmmgpu_event_record(event, hmmgpu_default_stream(gpus[0])));
+
+	hmmgpu_close(gpus[0]);
+	assert_false(is_mapped(blocks[0]));
+	assert_ok(hmmgpu_event_sync(event));
+	assert_ptr_equal(pool_alloc(hmmgpu_default_stream(gpus[1]), 5000), blocks[1]);
+	hmmgpu_close(gpus[1]);
+}
+
+/* Every kind and size class, freed in both ways, with the CPU checking each block's ends */
+static void random_allocations_never_overlap(void **state)
+{
+	struct hmmgpu_stream *stream = hmmgpu_default_stream(*state);
+	static struct { char *addr; size_t size; } live[4000];
+	unsigned int seed = 1;
+
+	for (int turn = 0; turn < 12000; turn++) {
+		int i = rand_r(&seed) % 4000, way = rand_r(&seed);
+		size_t size = 1 + rand_r(&seed) % (i % 100 ? i % 4 ? 2000 : 20000 : 3 * MIB);
+		char *addr = live[i].addr;
+
+		if (addr) {
+			assert_true(addr[0] == (char)i && addr[live[i].size - 1] == (char)i);
+			assert_ok(way & 1 ? hmmgpu_free(*state, addr) :
+					    hmmgpu_free_async(stream, addr));
+		}
+		if (way % 8 < 2) {
+			addr = pool_alloc(stream, size);
+		} else {
+			addr = alloc(*state, i % 7 == 1 ? HMMGPU_MEMORY_PINNED :
+							  HMMGPU_MEMORY_MANAGED, size);
+			assert_true(!addr[0] && !addr[size - 1]);
+		}
+		addr[0] = (char)i;
+		addr[size - 1] = (char)i;
+		live[i].addr = addr;
+		live[i].size = size;
+		if (turn % 1000 == 0)
+			assert_ok(hmmgpu_pool_trim(*state));
+	}
 }
 
 static void a_full_stream_waits_for_room(void **state)
@@ -394,6 +449,8 @@ int main(void)
 		gpu_test(free_waits_for_queued_work_and_keeps_its_failure),
 		gpu_test(absurd_allocations_are_refused),
 		gpu_test(the_pool_reuses_memory_in_stream_order),
+		gpu_test(handles_close_in_any_order_with_memory_pending_on_each_other),
+		gpu_test(random_allocations_never_overlap),
 		gpu_test(a_full_stream_waits_for_room),
 		gpu_test(a_hint_may_name_a_gpu_that_is_not_open),
 		gpu_test(close_releases_everything_though_a_child_shares_the_file),

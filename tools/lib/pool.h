@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: MIT */
+#ifndef HG_POOL_H
+#define HG_POOL_H
+
+#include "allocation.h"
+
+/* These take the memory lock. */
+void hg_pools_poll(void);
+int hg_pools_wait(struct hmmgpu_stream *stream, uint64_t seq, int64_t deadline);
+void hg_pools_forget_stream(struct hmmgpu_stream *stream);
+bool hg_pools_reclaim(int err);
+
+/* These need it. */
+void hg_pool_discard(struct hg_allocation *allocation);
+void hg_pools_release(struct hmmgpu *gpu);
+
+#endif

@@ -169,8 +169,7 @@ static void commit_copies(struct hmmgpu_span *span, unsigned long *pages)
 	hmmgpu_count(context, BYTES_DUPLICATED, pageset_count(pages) * PAGE_SIZE);
 
 	mutex_lock(&context->space->lock);
-	hmmgpu_snapshot_current(&span->snapshot, pages);
-	hmmgpu_mirror_commit(context, span->block, pages, span->entries, false);
+	hmmgpu_mirror_commit(context, &span->snapshot, pages, span->entries, false);
 	for_each_page_in(i, pages) {
 		struct hmmgpu_frame *frame = &context->pagemap->vram.frames[span->entries[i].pfn];
 

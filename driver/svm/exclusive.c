@@ -66,7 +66,8 @@ static struct page *take_page(struct hmmgpu_span *span, unsigned long addr)
 						 hmmgpu_span_may(span, true, false));
 	mutex_lock(&context->space->lock);
 	if (hmmgpu_snapshot_current(&span->snapshot, span->pages))
-		err = hmmgpu_mirror_commit(context, span->block, span->pages, span->entries, false);
+		err = hmmgpu_mirror_commit(context, &span->snapshot, span->pages, span->entries,
+					   false);
 	else
 		err = -EAGAIN;
 	mutex_unlock(&context->space->lock);

@@ -5,6 +5,8 @@
 #include "block.h"
 #include "cause.h"
 
+struct hmmgpu_snapshot;
+
 /**
  * struct hmmgpu_entry - What a GPU maps at one page
  * @pfn: As in &struct hmmgpu_hw_page.
@@ -48,7 +50,7 @@ struct hmmgpu_map {
 extern const struct mmu_interval_notifier_ops hmmgpu_window_ops;
 
 int hmmgpu_mirror_prepare(struct hmmgpu_context *context, struct hmmgpu_block *block);
-int hmmgpu_mirror_commit(struct hmmgpu_context *context, struct hmmgpu_block *block,
+int hmmgpu_mirror_commit(struct hmmgpu_context *context, struct hmmgpu_snapshot *snapshot,
 			 unsigned long *pages, const struct hmmgpu_entry *entries, bool huge);
 void hmmgpu_mirror_drop(struct hmmgpu_context *context, unsigned long start, unsigned long end,
 			unsigned int kinds, enum hmmgpu_cause cause);

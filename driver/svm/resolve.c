@@ -192,7 +192,8 @@ static void note_in_place(struct hmmgpu_span *span, unsigned long *pages, bool h
 
 static void commit(struct hmmgpu_span *span, unsigned long *pages, bool huge)
 {
-	if (hmmgpu_mirror_commit(span->request->context, span->block, pages, span->entries, huge))
+	if (hmmgpu_mirror_commit(span->request->context, &span->snapshot, pages, span->entries,
+				 huge))
 		span->error = -ENOMEM;
 	note_in_place(span, pages, huge);
 }
@@ -246,7 +247,7 @@ static void resolve_pages(struct hmmgpu_span *span)
 	mutex_unlock(&context->space->lock);
 }
 
-/* Device memory never moves, and the mmap lock keeps it mapped. */
+/* Device memory never moves, and is not in the CPU's page table. */
 static void resolve_devmem(struct hmmgpu_span *span)
 {
 	struct hmmgpu_context *context = span->request->context;
@@ -256,6 +257,7 @@ static void resolve_devmem(struct hmmgpu_span *span)
 	DECLARE_PAGESET(pages);
 	unsigned int i;
 
+	hmmgpu_snapshot_begin(&span->snapshot);
 	pageset_of_range(pages, span->block->start, region->start, region->end);
 	for_each_page_in(i, pages) {
 		u32 frame = hmmgpu_devmem_frame(region->devmem, region->vma,

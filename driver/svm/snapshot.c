@@ -19,6 +19,7 @@ void hmmgpu_snapshot_open(struct hmmgpu_snapshot *snapshot, struct hmmgpu_block 
 	struct hmmgpu_space *space = hmmgpu_block_space(block);
 
 	snapshot->block = block;
+	snapshot->begun = false;
 	snapshot->exclusive = NULL;
 	mutex_lock(&space->lock);
 	list_add(&snapshot->link, &block->snapshots);
@@ -37,7 +38,8 @@ void hmmgpu_snapshot_close(struct hmmgpu_snapshot *snapshot)
 /*
  * An invalidation whose callback ran before @stale is cleared has set the
  * sequence number, so mmu_interval_read_begin() waits for its end. Any later one
- * marks its pages.
+ * marks its pages. A notifier that was inserted during an invalidation hears nothing
+ * until that has ended, and this waits for that too.
  */
 void hmmgpu_snapshot_begin(struct hmmgpu_snapshot *snapshot)
 {
@@ -47,6 +49,7 @@ void hmmgpu_snapshot_begin(struct hmmgpu_snapshot *snapshot)
 	pageset_zero(snapshot->stale);
 	mutex_unlock(&window->space->lock);
 	snapshot->seq = mmu_interval_read_begin(&window->notifier);
+	snapshot->begun = true;
 }
 
 static void request(struct hmmgpu_snapshot *snapshot, struct hmm_range *range,
@@ -124,10 +127,10 @@ bool hmmgpu_snapshot_current(struct hmmgpu_snapshot *snapshot, unsigned long *pa
 	struct hmmgpu_window *window = snapshot->block->window;
 
 	lockdep_assert_held(&window->space->lock);
-	/* It no longer hears of every invalidation. */
-	if (window->space->abandoned)
+	/* In either case, the notifier may have missed an invalidation. */
+	if (WARN_ON_ONCE(!snapshot->begun) || window->space->abandoned)
 		pageset_zero(pages);
-	if (mmu_interval_read_retry(&window->notifier, snapshot->seq))
+	else if (mmu_interval_read_retry(&window->notifier, snapshot->seq))
 		return pageset_andnot(pages, pages, snapshot->stale);
 	return !pageset_empty(pages);
 }

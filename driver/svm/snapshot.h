@@ -10,6 +10,7 @@
  * struct hmmgpu_snapshot - A reading of the CPU's page table within one block
  * @link: In the block's list, under the mirror lock.
  * @block: The block, of which the caller is a user.
+ * @begun: A reading has begun. Until then, nothing may be committed.
  * @seq: The window's sequence number when the reading began.
  * @exclusive: A task whose own device-exclusive events are no news to it.
  * @stale: Pages invalidated since, under the mirror lock.
@@ -22,6 +23,7 @@
 struct hmmgpu_snapshot {
 	struct list_head link;
 	struct hmmgpu_block *block;
+	bool begun;
 	unsigned long seq;
 	struct task_struct *exclusive;
 	DECLARE_PAGESET(stale);

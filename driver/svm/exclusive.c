@@ -79,29 +79,34 @@ static struct page *take_page(struct hmmgpu_span *span, unsigned long addr)
 	return ERR_PTR(err);
 }
 
-static struct page *take_from_block(struct hmmgpu_span *span, unsigned long addr)
+/*
+ * The page's lock holds the CPU off until the GPU has had its turn. The caller's mmap
+ * lock holds off fork(), which fails if it cannot lock an exclusive page at once.
+ */
+static int take_turn(struct hmmgpu_span *span, unsigned long addr)
 {
 	struct hmmgpu_context *context = span->request->context;
-	struct mm_struct *mm = context->space->mm;
 	struct page *page;
 
-	if (hmmgpu_mirror_prepare(context, span->block))
-		return ERR_PTR(-ENOMEM);
-
-	mmap_read_lock(mm);
+	lockdep_assert_held(&context->space->mm->mmap_lock);
 	if (!hmmgpu_region_find(&span->region, context->space, addr, addr, addr + PAGE_SIZE) ||
-	    hmmgpu_region_refusal(&span->region, context->space, DRM_HMMGPU_ACCESS_ATOMIC)) {
-		page = ERR_PTR(-EAGAIN);
-	} else if (!hmmgpu_vma_migratable(span->region.vma)) {
-		page = ERR_PTR(-EOPNOTSUPP);
-	} else {
-		pageset_of_range(span->pages, span->block->start, addr, addr + PAGE_SIZE);
-		hmmgpu_snapshot_open(&span->snapshot, span->block);
-		page = take_page(span, addr);
-		hmmgpu_snapshot_close(&span->snapshot);
-	}
-	mmap_read_unlock(mm);
-	return page;
+	    hmmgpu_region_refusal(&span->region, context->space, DRM_HMMGPU_ACCESS_ATOMIC))
+		return -EAGAIN;
+	if (!hmmgpu_vma_migratable(span->region.vma))
+		return -EOPNOTSUPP;
+
+	pageset_of_range(span->pages, span->block->start, addr, addr + PAGE_SIZE);
+	hmmgpu_snapshot_open(&span->snapshot, span->block);
+	page = take_page(span, addr);
+	hmmgpu_snapshot_close(&span->snapshot);
+	if (IS_ERR(page))
+		return PTR_ERR(page);
+
+	hmmgpu_count(context, EXCLUSIVE_GRANTS, 1);
+	context->ops->replay(context->hw_context, true);
+	unlock_page(page);
+	put_page(page);
+	return 0;
 }
 
 /**
@@ -116,7 +121,8 @@ enum drm_hmmgpu_failure hmmgpu_exclusive_grant(struct hmmgpu_context *context, u
 					       struct hmmgpu_span *span)
 {
 	const struct hmmgpu_request request = { .context = context };
-	struct page *page;
+	struct mm_struct *mm = context->space->mm;
+	int err;
 
 	if (!IS_ENABLED(CONFIG_DEVICE_PRIVATE))
 		return DRM_HMMGPU_FAIL_NO_ATOMICS;
@@ -125,20 +131,15 @@ enum drm_hmmgpu_failure hmmgpu_exclusive_grant(struct hmmgpu_context *context, u
 	span->block = hmmgpu_block_get(context->space, addr);
 	if (!span->block)
 		return DRM_HMMGPU_FAIL_NO_MEMORY;
-	page = take_from_block(span, addr);
+	err = hmmgpu_mirror_prepare(context, span->block) ?: mmap_read_lock_killable(mm);
+	if (!err) {
+		err = take_turn(span, addr);
+		mmap_read_unlock(mm);
+	}
 	hmmgpu_block_put(span->block);
 
-	if (page == ERR_PTR(-EAGAIN))
-		return DRM_HMMGPU_FAIL_NONE;
-	if (page == ERR_PTR(-ENOMEM))
+	if (err == -ENOMEM)
 		return DRM_HMMGPU_FAIL_NO_MEMORY;
-	if (IS_ERR(page))
-		return DRM_HMMGPU_FAIL_NO_ATOMICS;
-
-	/* The CPU's fault waits for the page lock, so the GPU gets its turn. */
-	hmmgpu_count(context, EXCLUSIVE_GRANTS, 1);
-	context->ops->replay(context->hw_context, true);
-	unlock_page(page);
-	put_page(page);
-	return DRM_HMMGPU_FAIL_NONE;
+	return !err || err == -EAGAIN || err == -EINTR ? DRM_HMMGPU_FAIL_NONE :
+							 DRM_HMMGPU_FAIL_NO_ATOMICS;
 }

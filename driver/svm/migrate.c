@@ -18,6 +18,7 @@
 
 #include "context.h"
 #include "migrate.h"
+#include "region.h"
 #include "svm.h"
 #include "trace.h"
 
@@ -71,6 +72,9 @@ static void collect(struct hmmgpu_migration *migration, unsigned long flags)
 {
 	const struct hmmgpu_move *move = &migration->move;
 	unsigned int i, end;
+
+	if (move->vma && hmmgpu_vma_mergeable(move->vma))
+		flags &= ~MIGRATE_VMA_SELECT_SYSTEM;
 
 	for_each_run_in(i, end, migration->pages) {
 		struct migrate_vma args = run_args(migration, i, end);

@@ -94,7 +94,8 @@ static enum hmmgpu_found classify(struct hmmgpu_span *span, unsigned long hmm_pf
 	/* migrate_vma would unmap a file's page from every process before refusing it. */
 	if (!folio_test_anon(folio))
 		return vma_is_anonymous(span->region.vma) ? HMMGPU_FOUND_ZERO : HMMGPU_FOUND_FIXED;
-	if (folio_test_ksm(folio) || folio_maybe_dma_pinned(folio) || folio_is_zone_device(folio))
+	if (hmmgpu_vma_mergeable(span->region.vma) || folio_maybe_dma_pinned(folio) ||
+	    folio_is_zone_device(folio))
 		return HMMGPU_FOUND_FIXED;
 	if (!span->to && (span->node == NUMA_NO_NODE || folio_nid(folio) == span->node))
 		return HMMGPU_FOUND_THERE;

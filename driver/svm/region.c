@@ -87,6 +87,8 @@ enum drm_hmmgpu_stay hmmgpu_region_stay(const struct hmmgpu_region *region,
 	/* An emulated CPU would not see that DMA had changed its code. */
 	if (flags & VM_EXEC)
 		return DRM_HMMGPU_STAY_EXECUTABLE;
+	if (hmmgpu_vma_mergeable(region->vma))
+		return DRM_HMMGPU_STAY_MERGED;
 	return DRM_HMMGPU_STAY_NONE;
 }
 
@@ -127,8 +129,6 @@ enum drm_hmmgpu_stay hmmgpu_page_stay(const struct hmmgpu_region *region,
 		return DRM_HMMGPU_STAY_PINNED;
 	if (stay)
 		return stay;
-	if (folio && folio_test_ksm(folio))
-		return DRM_HMMGPU_STAY_MERGED;
 	if (hmmgpu_advice_keeps_in_place(&region->advice, pagemap->gpu))
 		return DRM_HMMGPU_STAY_ADVICE;
 	if (test_bit(index, contended))

@@ -61,4 +61,13 @@ static inline bool hmmgpu_vma_migratable(struct vm_area_struct *vma)
 	return !(vma->vm_flags & (VM_SHARED | VM_MAYSHARE | VM_SPECIAL | VM_HUGETLB));
 }
 
+/*
+ * migrate_vma takes a page that KSM has merged like any other, and ksmd then crashes on
+ * it. A page can be merged at any moment before it is taken, so only the VMA can tell.
+ */
+static inline bool hmmgpu_vma_mergeable(struct vm_area_struct *vma)
+{
+	return vma->vm_flags & VM_MERGEABLE;
+}
+
 #endif /* HMMGPU_REGION_H */

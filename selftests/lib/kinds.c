@@ -247,7 +247,7 @@ const struct kind kind_untouched = { create_untouched };
 const struct kind kind_thp = { create_thp };
 const struct kind kind_hugetlb = { create_hugetlb, .stay = HMMGPU_STAY_HUGETLB };
 const struct kind kind_mlocked = { create_mlocked, .stay = HMMGPU_STAY_LOCKED };
-const struct kind kind_ksm = { create_ksm, .stay_unwritten = HMMGPU_STAY_MERGED };
+const struct kind kind_ksm = { create_ksm, .stay = HMMGPU_STAY_MERGED };
 const struct kind kind_userfaultfd = { create_userfaultfd, .supplied = true };
 const struct kind kind_io_uring = { create_io_uring, .stay = HMMGPU_STAY_PINNED };
 const struct kind kind_shared_anon = { create_shared_anon, SHARED_FILE };

@@ -13,6 +13,7 @@
 #include "device.h"
 #include "svm/dump.h"
 #include "svm/duplicate.h"
+#include "svm/migrate.h"
 #include "svm/pagemap.h"
 
 static void put_pagemap(struct drm_device *drm, void *pagemap)
@@ -125,7 +126,7 @@ int hmmgpu_device_attribute(struct hmmgpu_device *device, u32 which, u64 *value)
 		*value = pagemap->migrates && hmmgpu_duplication_enabled();
 		return 0;
 	case DRM_HMMGPU_ATTR_HUGE_MIGRATION:
-		*value = pagemap->migrates && HMMGPU_HUGE_MIGRATION;
+		*value = pagemap->migrates && hmmgpu_huge_migration_enabled();
 		return 0;
 	case DRM_HMMGPU_ATTR_LAUNCH:
 		*value = !!(pagemap->caps & HMMGPU_HW_LAUNCH);

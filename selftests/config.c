@@ -5,6 +5,7 @@
  *
  * In a guest of hmmgpu-vm, HMMGPU_EXPECT holds words such as "gpus=2 launch=0". Migration and
  * duplication are expected wherever the kernel allows them, unless a word turns them off.
+ * Huge pages are expected to move whole only with "huge=1".
  */
 #include <sys/utsname.h>
 
@@ -107,7 +108,7 @@ TEST_F(config, migration)
 	REQUIRE_PROMISES();
 	migration = promised("migration") && kernel_has_device_private();
 	duplication = migration && promised("duplication");
-	huge = migration && kernel_migrates_huge_pages();
+	huge = migration && promised("huge") == 1 && kernel_migrates_huge_pages();
 	EXPECT_EQ(migration, gpu_attribute(self->gpu, HMMGPU_ATTR_MIGRATION));
 	EXPECT_EQ(duplication, gpu_attribute(self->gpu, HMMGPU_ATTR_DUPLICATION));
 	EXPECT_EQ(huge, gpu_attribute(self->gpu, HMMGPU_ATTR_HUGE_MIGRATION));

@@ -13,6 +13,7 @@
  */
 
 #include <linux/highmem.h>
+#include <linux/moduleparam.h>
 #include <linux/pagemap.h>
 #include <linux/sched/isolation.h>
 
@@ -21,6 +22,19 @@
 #include "region.h"
 #include "svm.h"
 #include "trace.h"
+
+/*
+ * Linux cannot split a huge device page whose address is unknown, so an unbind loses it
+ * if no huge page is free to take it. A core dump also has zeros in its place.
+ */
+static bool huge_pages;
+module_param_unsafe(huge_pages, bool, 0444);
+MODULE_PARM_DESC(huge_pages, "Move huge pages to VRAM whole, which can lose data (default: off)");
+
+bool hmmgpu_huge_migration_enabled(void)
+{
+	return HMMGPU_HUGE_MIGRATION && huge_pages;
+}
 
 static const struct hmmgpu_hw_page zero_source = { .aperture = HMMGPU_APERTURE_ZERO };
 
@@ -319,7 +333,8 @@ void hmmgpu_migration_begin(struct hmmgpu_migration *migration)
 	}
 	if (moves_host_pages(move))
 		flags |= MIGRATE_VMA_SELECT_SYSTEM;
-	if (HMMGPU_HUGE_MIGRATION && (move->to ? move->huge && has_chunk(migration) : !move->small))
+	if (hmmgpu_huge_migration_enabled() &&
+	    (move->to ? move->huge && has_chunk(migration) : !move->small))
 		flags |= MIGRATE_VMA_SELECT_COMPOUND;
 	collect(migration, flags);
 

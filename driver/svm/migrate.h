@@ -74,6 +74,8 @@ struct hmmgpu_migration {
 	struct hmmgpu_hw_extent extents[HMMGPU_BLOCK_PAGES];
 };
 
+bool hmmgpu_huge_migration_enabled(void);
+
 void hmmgpu_migration_init(struct hmmgpu_migration *migration, const struct hmmgpu_move *move);
 void hmmgpu_migration_begin(struct hmmgpu_migration *migration);
 void hmmgpu_migration_submit(struct hmmgpu_migration *migration);

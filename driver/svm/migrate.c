@@ -17,6 +17,7 @@
 #include <linux/pagemap.h>
 #include <linux/sched/isolation.h>
 
+#include "collect.h"
 #include "context.h"
 #include "migrate.h"
 #include "region.h"
@@ -85,11 +86,15 @@ static struct migrate_vma run_args(struct hmmgpu_migration *migration, unsigned 
 static void collect(struct hmmgpu_migration *migration, unsigned long flags)
 {
 	const struct hmmgpu_move *move = &migration->move;
+	/* Splitting a huge device page waits for its lock, whose holder may wait for its turn. */
+	bool serial = move->vma && !hmmgpu_huge_migration_enabled();
 	unsigned int i, end;
 
 	if (move->vma && hmmgpu_vma_mergeable(move->vma))
 		flags &= ~MIGRATE_VMA_SELECT_SYSTEM;
 
+	if (serial)
+		hmmgpu_collect_lock(move->base);
 	for_each_run_in(i, end, migration->pages) {
 		struct migrate_vma args = run_args(migration, i, end);
 
@@ -98,9 +103,13 @@ static void collect(struct hmmgpu_migration *migration, unsigned long flags)
 		if (!move->vma)
 			migrate_device_range(args.src, hmmgpu_frame_pfn(move->from, move->base + i),
 					     args.npages);
+		else if (!hmmgpu_collect_is_safe(&args))
+			memset(args.src, 0, args.npages * sizeof(*args.src));
 		else if (migrate_vma_setup(&args))
 			bitmap_clear(migration->pages, i, end - i);
 	}
+	if (serial)
+		hmmgpu_collect_unlock(move->base);
 }
 
 static void finalize(struct hmmgpu_migration *migration)

@@ -95,6 +95,29 @@ void hmmgpu_unlock_ptes(spinlock_t *lock)
 	rcu_read_unlock();
 }
 
+/* Is a huge host page mapped whole at @addr? It is @busy if it is locked, or about to be. */
+bool hmmgpu_find_huge_page(struct vm_area_struct *vma, unsigned long addr, bool *busy)
+{
+	unsigned long next;
+	pmd_t *pmd = find_pmd(vma->vm_mm, addr, &next);
+	struct folio *folio = NULL;
+	spinlock_t *lock; /* the PMD's */
+
+	if (!pmd || !pmd_trans_huge(READ_ONCE(*pmd)))
+		return false;
+
+	lock = pmd_lock(vma->vm_mm, pmd);
+	if (pmd_present(*pmd) && pmd_trans_huge(*pmd))
+		folio = page_folio(pmd_page(*pmd));
+	/* The huge zero page is not anonymous. Reclaim and compaction isolate, and then lock. */
+	if (folio && folio_test_anon(folio))
+		*busy = folio_test_locked(folio) || !folio_test_lru(folio);
+	else
+		folio = NULL;
+	spin_unlock(lock);
+	return folio;
+}
+
 static unsigned long hidden_pfn(pte_t pte)
 {
 	swp_entry_t entry = __pte_to_swp_entry(pte);

@@ -2,6 +2,7 @@
 
 #include <linux/sched/mm.h>
 
+#include "collect.h"
 #include "oom.h"
 #include "policy.h"
 #include "space.h"
@@ -35,6 +36,7 @@ int hmmgpu_svm_init(void)
 		return err;
 
 	prime_lockdep();
+	hmmgpu_collect_init();
 
 	/* Unbound, so that a worker that spins on a page cannot starve its holder. */
 	hmmgpu_fault_wq = alloc_workqueue("hmmgpu-fault", WQ_UNBOUND | WQ_FREEZABLE, WQ_MAX_ACTIVE);

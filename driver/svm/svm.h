@@ -31,10 +31,11 @@
  * 3. The mmap lock, for reading.
  * 4. &hmmgpu_pagemap.evict_lock.
  * 5. Page locks, from the start of a migration to its finish.
- * 6. Memory reclaim.
- * 7. &hmmgpu_space.lock, the mirror lock. Notifiers take it, our own migrations'
+ * 6. A block's turn at migrate_vma_setup(), in collect.c.
+ * 7. Memory reclaim.
+ * 8. &hmmgpu_space.lock, the mirror lock. Notifiers take it, our own migrations'
  *    included, so nothing under it allocates with reclaim or waits for a page.
- * 8. Spinlocks, and the port's locks.
+ * 9. Spinlocks, and the port's locks.
  *
  * A pfn from hmm_range_fault() is only a number, except under the mirror lock
  * while its &struct hmmgpu_snapshot does not call it stale.

@@ -1,0 +1,12 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef HMMGPU_COLLECT_H
+#define HMMGPU_COLLECT_H
+
+#include <linux/migrate.h>
+
+void hmmgpu_collect_init(void);
+void hmmgpu_collect_lock(unsigned long addr);
+void hmmgpu_collect_unlock(unsigned long addr);
+bool hmmgpu_collect_is_safe(const struct migrate_vma *args);
+
+#endif /* HMMGPU_COLLECT_H */

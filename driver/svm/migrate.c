@@ -626,7 +626,14 @@ void hmmgpu_drain_lru_batches(void)
 {
 	int cpu;
 
-	/* An isolated CPU may never run our work. */
-	for_each_cpu_and(cpu, cpu_online_mask, housekeeping_cpumask(HK_TYPE_DOMAIN))
-		smp_call_on_cpu(cpu, drain_this_cpu, NULL, false);
+	for_each_online_cpu(cpu) {
+		bool isolated;
+
+		/* An isolated CPU may never run our work. Cpusets change the mask under RCU. */
+		rcu_read_lock();
+		isolated = !housekeeping_cpu(cpu, HK_TYPE_DOMAIN);
+		rcu_read_unlock();
+		if (!isolated)
+			smp_call_on_cpu(cpu, drain_this_cpu, NULL, false);
+	}
 }

@@ -15,7 +15,6 @@
 #include "device.h"
 #include "file.h"
 #include "ioctl.h"
-#include "stream.h"
 #include "svm/exit.h"
 #include "svm/svm.h"
 
@@ -70,19 +69,9 @@ static int __init hmmgpu_init(void)
 	if (err)
 		return err;
 
-	err = hmmgpu_streams_init();
-	if (err)
-		goto exit_svm;
-
 	err = hmmgpu_hw_init();
 	if (err)
-		goto exit_streams;
-	return 0;
-
-exit_streams:
-	hmmgpu_streams_exit();
-exit_svm:
-	hmmgpu_svm_exit();
+		hmmgpu_svm_exit();
 	return err;
 }
 module_init(hmmgpu_init);
@@ -90,7 +79,6 @@ module_init(hmmgpu_init);
 static void __exit hmmgpu_exit(void)
 {
 	hmmgpu_hw_exit();
-	hmmgpu_streams_exit();
 	hmmgpu_svm_exit();
 }
 module_exit(hmmgpu_exit);

@@ -5,13 +5,15 @@
  */
 
 #include <linux/highmem.h>
+#include <linux/pkeys.h>
 #include <linux/slab.h>
 #include <linux/uaccess.h>
+#include <linux/userfaultfd_k.h>
 
 #include "file.h"
 #include "op.h"
-#include "svm/budget.h"
 #include "svm/hint.h"
+#include "svm/worker.h"
 
 #define USES_LOCATION	BIT(0)
 #define USES_DST	BIT(1)
@@ -93,7 +95,8 @@ static int check_event(struct hmmgpu_file *file, u64 handle)
 }
 
 /* Check an operation and get all that it needs, with no effect that anyone could see. */
-struct hmmgpu_op *hmmgpu_op_create(struct hmmgpu_file *file, const struct drm_hmmgpu_op *args)
+struct hmmgpu_op *hmmgpu_op_create(struct hmmgpu_file *file, struct hmmgpu_submitter *submitter,
+				   const struct drm_hmmgpu_op *args)
 {
 	struct hmmgpu_op *op;
 	int err = 0;
@@ -105,6 +108,8 @@ struct hmmgpu_op *hmmgpu_op_create(struct hmmgpu_file *file, const struct drm_hm
 	if (!op)
 		return ERR_PTR(-ENOMEM);
 	op->job.hw.op = *args;
+	op->job.context = file->context;
+	op->job.submitter = hmmgpu_submitter_get(submitter);
 
 	switch (args->type) {
 	case DRM_HMMGPU_OP_LAUNCH:
@@ -161,34 +166,49 @@ static void fail(struct hmmgpu_op *op, int err)
 		*reason = DRM_HMMGPU_FAIL_DEVICE_LOST;
 }
 
+/* Take a step on the operation's context as its submitter, and again if it is interrupted. */
+static int run_as_submitter(struct hmmgpu_op *op, int (*step)(struct hmmgpu_op *op))
+{
+	struct hmmgpu_context *context = op->job.context;
+	struct hmmgpu_worker worker;
+	int err;
+
+	do {
+		if (!hmmgpu_worker_begin(&worker, context->space, op->job.submitter,
+					 &op->cancelled))
+			return -ECANCELED;
+		err = -ENODEV;
+		if (hmmgpu_context_enter(context)) {
+			err = step(op);
+			hmmgpu_context_exit(context);
+		}
+	} while (hmmgpu_worker_end(&worker));
+	return err;
+}
+
+static int prepare(struct hmmgpu_op *op)
+{
+	const struct drm_hmmgpu_op *args = &op->job.hw.op;
+	struct hmmgpu_context *context = op->job.context;
+
+	if (args->type == DRM_HMMGPU_OP_PREFETCH)
+		return hmmgpu_prefetch(context, args, &op->cancelled);
+	if (args->type == DRM_HMMGPU_OP_DISCARD)
+		return hmmgpu_discard(context, args, &op->cancelled);
+
+	hmmgpu_premap_renew(context, &op->cancelled);
+	if (args->type == DRM_HMMGPU_OP_COPY)
+		op->loan = hmmgpu_premap_copy(context, args, &op->cancelled);
+	return 0;
+}
+
 /* All the work of a hint, and for a job the mappings that it is promised */
 void hmmgpu_op_prepare(struct hmmgpu_context *context, struct hmmgpu_op *op)
 {
-	const struct drm_hmmgpu_op *args = &op->job.hw.op;
-	struct hmmgpu_visit visit;
+	u32 type = op->job.hw.op.type;
 
-	if (args->type == DRM_HMMGPU_OP_RECORD || args->type == DRM_HMMGPU_OP_WAIT ||
-	    READ_ONCE(op->cancelled))
-		return;
-
-	if (!hmmgpu_context_enter(context)) {
-		fail(op, -ENODEV);
-		return;
-	}
-	if (hmmgpu_space_visit(context->space, &visit)) {
-		if (args->type == DRM_HMMGPU_OP_PREFETCH)
-			fail(op, hmmgpu_prefetch(context, args, &op->cancelled));
-		else if (args->type == DRM_HMMGPU_OP_DISCARD)
-			fail(op, hmmgpu_discard(context, args, &op->cancelled));
-		else
-			hmmgpu_premap_renew(context, &op->cancelled);
-		if (args->type == DRM_HMMGPU_OP_COPY)
-			op->loan = hmmgpu_premap_copy(context, args, &op->cancelled);
-		hmmgpu_space_leave(&visit);
-	} else {
-		fail(op, -ECANCELED);
-	}
-	hmmgpu_context_exit(context);
+	if (type != DRM_HMMGPU_OP_RECORD && type != DRM_HMMGPU_OP_WAIT)
+		fail(op, run_as_submitter(op, prepare));
 }
 
 /*
@@ -204,7 +224,7 @@ static void job_done(struct hmmgpu_job *job)
 
 	spin_lock_irqsave(&done_lock, flags);
 	op->done = true;
-	queue_work(hmmgpu_stream_wq, op->work);
+	hmmgpu_context_queue(job->context, op->work);
 	spin_unlock_irqrestore(&done_lock, flags);
 }
 
@@ -238,7 +258,9 @@ static bool advance_job(struct hmmgpu_context *context, struct hmmgpu_op *op)
 
 static int mark_reached(struct wait_queue_entry *wait, unsigned int mode, int flags, void *key)
 {
-	queue_work(hmmgpu_stream_wq, container_of(wait, struct hmmgpu_op, wait)->work);
+	struct hmmgpu_op *op = container_of(wait, struct hmmgpu_op, wait);
+
+	hmmgpu_context_queue(op->job.context, op->work);
 	return 1;
 }
 
@@ -271,27 +293,44 @@ bool hmmgpu_op_advance(struct hmmgpu_context *context, struct hmmgpu_op *op)
 	return advance_job(context, op);
 }
 
-/* Without FAULT_FLAG_ALLOW_RETRY, so a userfaultfd refuses this and cannot block it. */
-static int store_result(struct hmmgpu_space *space, u64 address, u64 value)
+/* Returns 1 or an error. Pinning cannot be killed, so a file's page is faulted in first. */
+static long pin_result_page(struct mm_struct *mm, unsigned long addr, struct page **page)
 {
-	struct hmmgpu_visit visit;
-	long pinned = -ENOMEM;
+	struct vm_area_struct *vma = vma_lookup(mm, addr);
+	bool unlocked = false;
+
+	/* Pinning does not wait for a userfaultfd, and neither does this. */
+	if (vma && vma->vm_file && !vma_pkey(vma) && !userfaultfd_armed(vma)) {
+		int err = fixup_user_fault(mm, addr, FAULT_FLAG_REMOTE | FAULT_FLAG_WRITE,
+					   &unlocked);
+
+		if (err)
+			return err;
+		vma = vma_lookup(mm, addr);
+	}
+	if (!vma || vma_pkey(vma))
+		return -EFAULT;
+	return hmmgpu_pin_remote_page(mm, addr, FOLL_WRITE, page);
+}
+
+static int store_result(struct hmmgpu_op *op)
+{
+	struct mm_struct *mm = op->job.context->space->mm;
+	const struct hmmgpu_hw_job *job = &op->job.hw;
 	struct page *page;
+	long pinned;
 
-	if (!hmmgpu_space_visit(space, &visit))
-		return 0;
+	if (mmap_read_lock_killable(mm))
+		return -EINTR;
+	pinned = pin_result_page(mm, job->op.dst & PAGE_MASK, &page);
+	mmap_read_unlock(mm);
+	if (pinned != 1)
+		return pinned == -ENOMEM ? -ENOMEM : -EFAULT;
 
-	if (hmmgpu_budget_allows(1)) {
-		mmap_read_lock(space->mm);
-		pinned = hmmgpu_pin_remote_page(space->mm, address & PAGE_MASK, FOLL_WRITE, &page);
-		mmap_read_unlock(space->mm);
-	}
-	if (pinned == 1) {
-		memcpy_to_page(page, offset_in_page(address), (char *)&value, sizeof(value));
-		unpin_user_pages_dirty_lock(&page, 1, true);
-	}
-	hmmgpu_space_leave(&visit);
-	return pinned == 1 ? 0 : pinned ?: -EFAULT;
+	memcpy_to_page(page, offset_in_page(job->op.dst), (char *)&job->result,
+		       sizeof(job->result));
+	unpin_user_pages_dirty_lock(&page, 1, true);
+	return 0;
 }
 
 void hmmgpu_op_complete(struct hmmgpu_context *context, struct hmmgpu_op *op)
@@ -303,14 +342,14 @@ void hmmgpu_op_complete(struct hmmgpu_context *context, struct hmmgpu_op *op)
 	if (job->op.type != DRM_HMMGPU_OP_CHECKSUM || job->error.reason)
 		return;
 
-	err = store_result(context->space, job->op.dst, job->result);
-	if (err)
-		job->error = (struct drm_hmmgpu_error){
-			.reason = err == -ENOMEM ? DRM_HMMGPU_FAIL_NO_MEMORY :
-						   DRM_HMMGPU_FAIL_UNMAPPED,
-			.access = DRM_HMMGPU_ACCESS_WRITE,
-			.address = job->op.dst,
-		};
+	err = run_as_submitter(op, store_result);
+	if (err == -EFAULT || err == -ENOMEM) {
+		job->error.access = DRM_HMMGPU_ACCESS_WRITE;
+		job->error.address = job->op.dst;
+	}
+	if (err == -EFAULT)
+		job->error.reason = DRM_HMMGPU_FAIL_UNMAPPED;
+	fail(op, err);
 }
 
 /* Under the stream's lock */
@@ -318,7 +357,7 @@ void hmmgpu_op_cancel(struct hmmgpu_op *op)
 {
 	if (op->cancelled)
 		return;
-	WRITE_ONCE(op->cancelled, true);
+	hmmgpu_worker_cancel(&op->cancelled);
 	if (op->started && is_job(&op->job.hw.op))
 		hmmgpu_job_cancel(&op->job);
 }
@@ -326,6 +365,7 @@ void hmmgpu_op_cancel(struct hmmgpu_op *op)
 void hmmgpu_op_destroy(struct hmmgpu_op *op)
 {
 	hmmgpu_mark_put(op->mark);
+	hmmgpu_submitter_put(op->job.submitter);
 	kfree(op->job.hw.launch);
 	kfree(op);
 }

@@ -8,7 +8,7 @@
 /**
  * struct hmmgpu_op - An operation in a stream
  * @link: In the stream's queue.
- * @job: Has what the program asked for and how it ended, for every type.
+ * @job: Has who asked for what, where, and how it ended, for every type.
  * @work: Its stream's, which is queued whenever it may be able to go on.
  * @mark: The recording that it reaches or waits for, if any.
  * @wait: For that wait.
@@ -29,10 +29,8 @@ struct hmmgpu_op {
 	bool cancelled;
 };
 
-/* Runs the streams. It is frozen in suspend, so nothing in it waits for the device. */
-extern struct workqueue_struct *hmmgpu_stream_wq;
-
-struct hmmgpu_op *hmmgpu_op_create(struct hmmgpu_file *file, const struct drm_hmmgpu_op *args);
+struct hmmgpu_op *hmmgpu_op_create(struct hmmgpu_file *file, struct hmmgpu_submitter *submitter,
+				   const struct drm_hmmgpu_op *args);
 void hmmgpu_op_queued(struct hmmgpu_file *file, struct hmmgpu_op *op, struct work_struct *work);
 void hmmgpu_op_prepare(struct hmmgpu_context *context, struct hmmgpu_op *op);
 bool hmmgpu_op_advance(struct hmmgpu_context *context, struct hmmgpu_op *op);

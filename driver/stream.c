@@ -11,6 +11,7 @@
 #include "file.h"
 #include "op.h"
 #include "stream.h"
+#include "svm/submitter.h"
 
 /**
  * struct hmmgpu_stream - A stream
@@ -43,8 +44,6 @@ struct hmmgpu_stream {
 	struct drm_hmmgpu_error error;
 	bool closed;
 };
-
-struct workqueue_struct *hmmgpu_stream_wq;
 
 static void cancel_streams(struct hmmgpu_file *file)
 {
@@ -118,7 +117,7 @@ static void stream_work(struct work_struct *work)
 	retire(stream, op);
 	/* One at a time, so that a long queue holds up neither other streams nor a suspend. */
 	if (READ_ONCE(stream->submitted) != stream->completed)
-		queue_work(hmmgpu_stream_wq, work);
+		hmmgpu_context_queue(stream->context, work);
 }
 
 static void free_stream(struct kref *ref)
@@ -186,7 +185,7 @@ static void cancel_ops(struct hmmgpu_stream *stream)
 	list_for_each_entry(op, &stream->ops, link)
 		hmmgpu_op_cancel(op);
 	mutex_unlock(&stream->lock);
-	queue_work(hmmgpu_stream_wq, &stream->work);
+	hmmgpu_context_queue(stream->context, &stream->work);
 }
 
 int hmmgpu_stream_cancel(struct hmmgpu_file *file, u32 handle)
@@ -234,20 +233,26 @@ void hmmgpu_streams_close(struct hmmgpu_file *file)
 static int read_ops(struct hmmgpu_file *file, const struct drm_hmmgpu_submit *args,
 		    struct list_head *ops)
 {
+	struct hmmgpu_submitter *submitter = hmmgpu_submitter_current(file->context->space);
 	const struct drm_hmmgpu_op __user *user = u64_to_user_ptr(args->ops);
+	int err = 0;
 
-	for (u32 i = 0; i < args->count; i++) {
+	if (IS_ERR(submitter))
+		return PTR_ERR(submitter);
+	WRITE_ONCE(file->context->node, submitter->node);
+
+	for (u32 i = 0; !err && i < args->count; i++) {
+		struct hmmgpu_op *op = ERR_PTR(-EFAULT);
 		struct drm_hmmgpu_op op_args;
-		struct hmmgpu_op *op;
 
-		if (copy_from_user(&op_args, &user[i], sizeof(op_args)))
-			return -EFAULT;
-		op = hmmgpu_op_create(file, &op_args);
-		if (IS_ERR(op))
-			return PTR_ERR(op);
-		list_add_tail(&op->link, ops);
+		if (!copy_from_user(&op_args, &user[i], sizeof(op_args)))
+			op = hmmgpu_op_create(file, submitter, &op_args);
+		err = PTR_ERR_OR_ZERO(op);
+		if (!err)
+			list_add_tail(&op->link, ops);
 	}
-	return 0;
+	hmmgpu_submitter_put(submitter);
+	return err;
 }
 
 static int queue_ops(struct hmmgpu_file *file, struct hmmgpu_stream *stream,
@@ -273,7 +278,7 @@ static int queue_ops(struct hmmgpu_file *file, struct hmmgpu_stream *stream,
 	WRITE_ONCE(stream->submitted, stream->submitted + args->count);
 	args->seq = stream->submitted;
 	mutex_unlock(&stream->lock);
-	queue_work(hmmgpu_stream_wq, &stream->work);
+	hmmgpu_context_queue(stream->context, &stream->work);
 	return 0;
 }
 
@@ -332,16 +337,4 @@ int hmmgpu_stream_wait(struct hmmgpu_file *file, struct drm_hmmgpu_stream_wait *
 	mutex_unlock(&stream->lock);
 	stream_put(stream);
 	return err;
-}
-
-int hmmgpu_streams_init(void)
-{
-	hmmgpu_stream_wq = alloc_workqueue("hmmgpu-stream", WQ_UNBOUND | WQ_FREEZABLE,
-					   WQ_MAX_ACTIVE);
-	return hmmgpu_stream_wq ? 0 : -ENOMEM;
-}
-
-void hmmgpu_streams_exit(void)
-{
-	destroy_workqueue(hmmgpu_stream_wq);
 }

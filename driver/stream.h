@@ -13,7 +13,4 @@ int hmmgpu_stream_submit(struct hmmgpu_file *file, struct drm_hmmgpu_submit *arg
 int hmmgpu_stream_wait(struct hmmgpu_file *file, struct drm_hmmgpu_stream_wait *args);
 void hmmgpu_streams_close(struct hmmgpu_file *file);
 
-int hmmgpu_streams_init(void);
-void hmmgpu_streams_exit(void);
-
 #endif /* HMMGPU_STREAM_H */

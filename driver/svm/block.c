@@ -7,7 +7,6 @@
 #include <linux/slab.h>
 
 #include "block.h"
-#include "budget.h"
 #include "mirror.h"
 #include "svm.h"
 
@@ -66,9 +65,6 @@ static struct hmmgpu_block *create_block(struct hmmgpu_space *space, unsigned lo
 	struct hmmgpu_window *window;
 	struct hmmgpu_block *block;
 	int err = -ENOMEM;
-
-	if (!hmmgpu_budget_allows(0))
-		return ERR_PTR(-ENOMEM);
 
 	mutex_lock(&space->lock);
 	window = xa_load(&space->windows, addr >> HMMGPU_WINDOW_SHIFT);

@@ -9,6 +9,10 @@
 #include "context.h"
 #include "evict.h"
 #include "mirror.h"
+#include "worker.h"
+
+/* How many of a context's streams can prefetch, or prepare a job, at once */
+#define MAX_WORKERS	32
 
 static DEFINE_XARRAY_ALLOC1(contexts);
 static u32 next_id;
@@ -96,15 +100,23 @@ static struct hmmgpu_context *create_context(struct hmmgpu_space *space,
 		goto put;
 	context->id = id;
 
+	/* Unbound, so that a worker that spins on a page cannot starve its holder. */
+	context->node = NUMA_NO_NODE;
+	context->wq = alloc_workqueue("hmmgpu", WQ_UNBOUND | WQ_FREEZABLE, MAX_WORKERS);
+	if (!context->wq) {
+		err = -ENOMEM;
+		goto put;
+	}
+
 	err = hmmgpu_fault_queue_init(&context->faults);
 	if (err)
-		goto put;
+		goto destroy_wq;
 
 	context->hw_context = context->ops->context_create(pagemap->hw, context);
 	if (IS_ERR(context->hw_context)) {
 		err = PTR_ERR(context->hw_context);
 		hmmgpu_fault_queue_fini(&context->faults);
-		goto put;
+		goto destroy_wq;
 	}
 
 	mutex_lock(&space->lock);
@@ -112,6 +124,8 @@ static struct hmmgpu_context *create_context(struct hmmgpu_space *space,
 	mutex_unlock(&space->lock);
 	return context;
 
+destroy_wq:
+	destroy_workqueue(context->wq);
 put:
 	hmmgpu_context_put(context);
 	return ERR_PTR(err);
@@ -163,6 +177,8 @@ void hmmgpu_context_stop(struct hmmgpu_context *context)
 		context->ops->cancel(context->hw_context, &job->hw);
 	mutex_unlock(&context->job_lock);
 
+	/* A prefetch from another GPU's stream may have entered it too. */
+	hmmgpu_workers_interrupt(context->space);
 	hmmgpu_context_exit(context);
 	wait_for_completion(&context->unused);
 	hmmgpu_userfaults_stop(&context->userfaults);
@@ -183,6 +199,8 @@ void hmmgpu_context_close(struct hmmgpu_context *context)
 	if (last)
 		hmmgpu_context_stop(context);
 	mutex_unlock(&space->setup_lock);
+	if (last)
+		destroy_workqueue(context->wq);
 
 	/* A process that is exiting, or has called exec, is about to free them anyway. */
 	if (last && current->mm == space->mm && hmmgpu_pagemap_enter(context->pagemap)) {
@@ -235,6 +253,22 @@ void hmmgpu_context_counters(struct hmmgpu_context *context, u64 values[DRM_HMMG
 			context->ops->remote_bytes(context->hw_context);
 		hmmgpu_context_exit(context);
 	}
+}
+
+/*
+ * A device does not say which job faulted, so faults are served for the newest. Returns
+ * a reference, or NULL if no job is left.
+ */
+struct hmmgpu_submitter *hmmgpu_newest_submitter(struct hmmgpu_context *context)
+{
+	struct hmmgpu_submitter *submitter = NULL;
+
+	mutex_lock(&context->job_lock);
+	if (!list_empty(&context->jobs))
+		submitter = hmmgpu_submitter_get(list_last_entry(&context->jobs, struct hmmgpu_job,
+								 link)->submitter);
+	mutex_unlock(&context->job_lock);
+	return submitter;
 }
 
 static int submit_job(struct hmmgpu_context *context, struct hmmgpu_job *job)

@@ -14,6 +14,7 @@
  * @hw: What the port sees.
  * @done: Called, in any context, once it has ended and its faults are served.
  * @context: Where it runs.
+ * @submitter: Whose faults they are. Its owner keeps a reference.
  * @link: In &hmmgpu_context.jobs or &hmmgpu_context.waiting; empty if it ended there.
  * @waiting: It is in the latter.
  * @done_link: In &hmmgpu_fault_queue.done.
@@ -22,6 +23,7 @@ struct hmmgpu_job {
 	struct hmmgpu_hw_job hw;
 	void (*done)(struct hmmgpu_job *job);
 	struct hmmgpu_context *context;
+	struct hmmgpu_submitter *submitter;
 	struct list_head link;
 	bool waiting;
 	struct list_head done_link;
@@ -36,6 +38,10 @@ struct hmmgpu_job {
  * @pagemap: The GPU.
  * @opens: Attached files, under the space's setup lock.
  * @nr_streams: Their streams.
+ * @wq: Runs its streams and serves its faults, until its last file closes. It is
+ *	frozen in suspend, so nothing in it waits for a job. With one for each
+ *	context, work that a file system stalls uses up nobody else's workers.
+ * @node: The latest submitter's NUMA node, on which that work is queued.
  * @ops: The port's. With @hw_context, it is valid while the context is entered,
  *	or under the mirror lock while the space lists it.
  * @hw_context: The device's address space.
@@ -64,6 +70,8 @@ struct hmmgpu_context {
 	struct hmmgpu_pagemap *pagemap;
 	unsigned int opens;
 	atomic_t nr_streams;
+	struct workqueue_struct *wq;
+	int node;
 
 	const struct hmmgpu_hw_ops *ops;
 	struct hmmgpu_hw_context *hw_context;
@@ -103,6 +111,7 @@ struct hmmgpu_context *hmmgpu_context_enter_gpu(struct hmmgpu_space *space, int 
 void hmmgpu_contexts_stop(struct hmmgpu_pagemap *pagemap);
 void hmmgpu_contexts_drop_peer(struct hmmgpu_pagemap *pagemap);
 
+struct hmmgpu_submitter *hmmgpu_newest_submitter(struct hmmgpu_context *context);
 int hmmgpu_job_start(struct hmmgpu_context *context, struct hmmgpu_job *job);
 void hmmgpu_job_cancel(struct hmmgpu_job *job);
 void hmmgpu_job_end(struct hmmgpu_job *job);
@@ -110,6 +119,11 @@ void hmmgpu_job_end(struct hmmgpu_job *job);
 /* Each round holds a reference, which a break must put. */
 #define for_each_context(context, id)						\
 	for (id = 0; (context = hmmgpu_context_next(&id)); hmmgpu_context_put(context))
+
+static inline void hmmgpu_context_queue(struct hmmgpu_context *context, struct work_struct *work)
+{
+	queue_work_node(READ_ONCE(context->node), context->wq, work);
+}
 
 static inline bool hmmgpu_context_stopping(const struct hmmgpu_context *context)
 {

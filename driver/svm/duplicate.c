@@ -122,7 +122,7 @@ static void get_originals(struct hmmgpu_span *span, unsigned long *pages)
 	struct hmmgpu_space *space = span->to->space;
 	unsigned int i;
 
-	if (hmmgpu_span_snapshot(span, NULL, NULL)) {
+	if (hmmgpu_span_snapshot(span)) {
 		pageset_zero(pages);
 		return;
 	}

@@ -17,6 +17,7 @@
 #include "migrate.h"
 #include "mirror.h"
 #include "region.h"
+#include "submitter.h"
 #include "trace.h"
 
 /* Emptying VRAM waits this long for pages that others have locked. */
@@ -31,6 +32,7 @@ struct run {
 	struct hmmgpu_frame first;
 	enum hmmgpu_cause cause;
 	const unsigned long *chosen;	/* the chunk's frames that may go, or NULL for all */
+	const struct hmmgpu_context *owner;	/* whose frames may go, or NULL for anyone's */
 };
 
 static bool is_chosen(const struct run *run, u32 frame)
@@ -155,10 +157,9 @@ static int evict_by_pfn(const struct run *run, unsigned long *pages)
 
 static int try_by_address(const struct run *run, struct hmmgpu_space *space)
 {
-	struct hmmgpu_visit visit;
 	int err = 0;
 
-	if (!hmmgpu_space_visit(space, &visit))
+	if (!hmmgpu_space_hold_mm(space))
 		return 0;
 
 	/* The caller may hold this lock, or another process's. */
@@ -172,7 +173,7 @@ static int try_by_address(const struct run *run, struct hmmgpu_space *space)
 				       HMMGPU_DROP_LOCAL | HMMGPU_DROP_PEER, run->cause);
 		mutex_unlock(&space->lock);
 	}
-	hmmgpu_space_leave(&visit);
+	hmmgpu_space_release_mm(space);
 	return err;
 }
 
@@ -203,8 +204,16 @@ static void unmap_run(const struct run *run, struct hmmgpu_context *context)
 static int evict_run(const struct run *run)
 {
 	struct hmmgpu_context *context = hmmgpu_context_find(run->first.owner);
+	struct hmmgpu_submitter *submitter = NULL;
+	struct hmmgpu_own_numa own;
 	DECLARE_PAGESET(pages);
 	int err = 0;
+
+	/* The pages go to their owner's nodes, not to the evictor's. */
+	if (context && (current->flags & PF_KTHREAD))
+		submitter = hmmgpu_submitter_latest(context->space);
+	if (submitter)
+		hmmgpu_override_numa(submitter, &own);
 
 	if (context) {
 		unmap_run(run, context);
@@ -216,7 +225,30 @@ static int evict_run(const struct run *run)
 	remaining(run, pages);
 	while (!err && !pageset_empty(pages))
 		err = evict_by_pfn(run, pages);
+
+	if (submitter)
+		hmmgpu_revert_numa(&own);
+	hmmgpu_submitter_put(submitter);
 	return err ?: remaining(run, pages);
+}
+
+/* Evict the runs of the chunk that starts at @data's frame. */
+static long evict_runs(void *data)
+{
+	struct run *run = data;
+	u32 frame = run->frame, end = frame + HMMGPU_BLOCK_PAGES;
+	int stayed = 0;
+
+	for (; stayed >= 0 && frame < end; frame += run->npages) {
+		int result = 0;
+
+		find_run(run, frame);
+		if (is_evictable(&run->first) && is_chosen(run, frame) &&
+		    (!run->owner || run->first.owner == run->owner->id))
+			result = evict_run(run);
+		stayed = result < 0 ? result : stayed + result;
+	}
+	return stayed;
 }
 
 /* Returns how many pages stayed, or why no more can be evicted. */
@@ -224,21 +256,22 @@ static int evict_chunk(struct hmmgpu_pagemap *pagemap, unsigned int chunk,
 		       const unsigned long *chosen, const struct hmmgpu_context *owner,
 		       enum hmmgpu_cause cause)
 {
-	struct run run = { .pagemap = pagemap, .cause = cause, .chosen = chosen };
-	u32 frame = chunk * HMMGPU_BLOCK_PAGES, end = frame + HMMGPU_BLOCK_PAGES;
-	int stayed = 0;
+	struct run run = {
+		.pagemap = pagemap,
+		.frame = chunk * HMMGPU_BLOCK_PAGES,
+		.cause = cause,
+		.chosen = chosen,
+		.owner = owner,
+	};
+	int stayed;
 
 	lockdep_assert_held(&pagemap->evict_lock);
 	hmmgpu_vram_set_evicting(&pagemap->vram, chunk);
-	for (; stayed >= 0 && frame < end; frame += run.npages) {
-		int result = 0;
-
-		find_run(&run, frame);
-		if (is_evictable(&run.first) && is_chosen(&run, frame) &&
-		    (!owner || run.first.owner == owner->id))
-			result = evict_run(&run);
-		stayed = result < 0 ? result : stayed + result;
-	}
+	/* Only a kernel thread can take on another process's NUMA settings. */
+	if ((current->flags & PF_KTHREAD) || num_online_nodes() == 1)
+		stayed = evict_runs(&run);
+	else
+		stayed = work_on_cpu(raw_smp_processor_id(), evict_runs, &run);
 	hmmgpu_vram_set_evicting(&pagemap->vram, -1);
 	return stayed;
 }
@@ -319,5 +352,52 @@ void hmmgpu_evict_all(struct hmmgpu_pagemap *pagemap, struct hmmgpu_context *own
 			mutex_unlock(&pagemap->evict_lock);
 			cond_resched();
 		}
+	}
+}
+
+static unsigned int evict_matching(struct hmmgpu_pagemap *pagemap, unsigned int chunk,
+				   hmmgpu_page_filter *matches, void *data)
+{
+	u32 first = chunk * HMMGPU_BLOCK_PAGES;
+	DECLARE_PAGESET(chosen) = {};
+	int stayed;
+
+	if (!READ_ONCE(pagemap->vram.chunks[chunk].nr_used))
+		return 0;
+	for (unsigned int i = 0; i < HMMGPU_BLOCK_PAGES; i++)
+		if (read_frame(pagemap, first + i).kind == HMMGPU_FRAME_MIGRATED &&
+		    matches(pfn_to_page(hmmgpu_frame_pfn(pagemap, first + i)), data))
+			__set_bit(i, chosen);
+	if (pageset_empty(chosen))
+		return 0;
+
+	stayed = evict_chunk(pagemap, chunk, chosen, NULL, HMMGPU_CAUSE_EVICT);
+	return stayed < 0 ? 0 : pageset_count(chosen) - stayed;
+}
+
+/**
+ * hmmgpu_evict_some() - Send home about a block's worth of certain pages from each GPU
+ * @matches: Chooses them. The page that it gets may be freed at any moment.
+ * @data: For @matches.
+ */
+void hmmgpu_evict_some(hmmgpu_page_filter *matches, void *data)
+{
+	for (int gpu = 0; gpu < DRM_HMMGPU_MAX_GPUS; gpu++) {
+		struct hmmgpu_pagemap *pagemap = hmmgpu_pagemap_enter_gpu(gpu);
+		unsigned int evicted = 0;
+
+		if (!pagemap)
+			continue;
+		mutex_lock(&pagemap->evict_lock);
+		for (unsigned int i = 0; i < pagemap->vram.nr_chunks; i++) {
+			pagemap->hand = (pagemap->hand + 1) % pagemap->vram.nr_chunks;
+			evicted += evict_matching(pagemap, pagemap->hand, matches, data);
+			if (evicted >= HMMGPU_BLOCK_PAGES)
+				break;
+			cond_resched();
+		}
+		mutex_unlock(&pagemap->evict_lock);
+		hmmgpu_pagemap_exit(pagemap);
+		hmmgpu_pagemap_put(pagemap);
 	}
 }

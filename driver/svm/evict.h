@@ -8,6 +8,10 @@
 void hmmgpu_reserve(struct hmmgpu_pagemap *pagemap, unsigned long *pages, u32 *frames);
 int hmmgpu_reserve_evicting(struct hmmgpu_pagemap *pagemap, unsigned long *pages, u32 *frames,
 			    u64 prefetch);
+
+typedef bool hmmgpu_page_filter(struct page *page, void *data);
+
+void hmmgpu_evict_some(hmmgpu_page_filter *matches, void *data);
 void hmmgpu_evict_all(struct hmmgpu_pagemap *pagemap, struct hmmgpu_context *owner);
 
 static inline bool hmmgpu_has_room(const struct hmmgpu_pagemap *pagemap, unsigned int npages)

@@ -19,7 +19,7 @@ static int check_page(struct hmmgpu_span *span, unsigned int index)
 	unsigned long hmm_pfn;
 	int err = -EAGAIN;
 
-	if (hmmgpu_span_snapshot(span, NULL, NULL))
+	if (hmmgpu_span_snapshot(span))
 		return err;
 
 	hmm_pfn = span->snapshot.pfns[index];

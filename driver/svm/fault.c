@@ -4,6 +4,7 @@
  * what cannot be served, and replay the rest.
  */
 
+#include <linux/sched/signal.h>
 #include <linux/slab.h>
 #include <linux/sort.h>
 
@@ -12,8 +13,8 @@
 #include "exclusive.h"
 #include "heat.h"
 #include "request.h"
-#include "svm.h"
 #include "trace.h"
+#include "worker.h"
 
 #define BATCH_FAULTS	512
 #define BATCH_REPORTS	256
@@ -99,7 +100,8 @@ static enum drm_hmmgpu_failure plan_request(struct hmmgpu_request *request, unsi
 	struct hmmgpu_region region;
 	unsigned int n;
 
-	mmap_read_lock(space->mm);
+	if (mmap_read_lock_killable(space->mm))
+		return DRM_HMMGPU_FAIL_CANCELLED;
 	if (hmmgpu_region_find(&region, space, addr, addr - min(addr, HMMGPU_MAX_WINDOW),
 			       addr + HMMGPU_MAX_WINDOW))
 		failure = hmmgpu_region_refusal(&region, space, faults->hw.access);
@@ -166,7 +168,8 @@ static unsigned int serve_cluster(struct hmmgpu_context *context, struct hmmgpu_
 }
 
 /* Act on a fault's verdict. Returns false if it waits for user space, not for a replay. */
-static bool answer(struct hmmgpu_context *context, struct hmmgpu_fault *fault)
+static bool answer(struct hmmgpu_context *context, struct hmmgpu_submitter *submitter,
+		   struct hmmgpu_fault *fault)
 {
 	enum drm_hmmgpu_failure failure = fault->failure;
 
@@ -174,49 +177,63 @@ static bool answer(struct hmmgpu_context *context, struct hmmgpu_fault *fault)
 		failure = hmmgpu_exclusive_grant(context, fault->hw.address,
 						 context->faults.workspace->spans);
 	} else if (failure == DRM_HMMGPU_FAIL_USERFAULT) {
-		if (!hmmgpu_userfault_start(context, &fault->hw))
+		if (!hmmgpu_userfault_start(context, submitter, &fault->hw))
 			return false;
 		failure = DRM_HMMGPU_FAIL_NO_MEMORY;
 	}
 
-	if (failure)
+	/* A signal makes faults fail that would have succeeded. */
+	if (failure && !fatal_signal_pending(current))
 		context->ops->refuse(context->hw_context, &fault->hw, failure);
 	return true;
 }
 
-static void serve_faults(struct hmmgpu_context *context, struct hmmgpu_batch *batch)
+/* Returns whether a replay is due. */
+static bool serve_faults(struct hmmgpu_context *context, struct hmmgpu_submitter *submitter,
+			 struct hmmgpu_batch *batch)
 {
 	unsigned int count = merge_faults(context, batch->faults, batch->nr_faults);
 	/* A fault that was mapped by now may have been mapped without a replay. */
-	bool replay = batch->overflowed || count < batch->nr_faults;
+	bool replay = count < batch->nr_faults;
 	struct hmmgpu_fault *faults = batch->faults;
 
 	hmmgpu_count(context, FAULT_BATCHES, !!count);
-	for (unsigned int i = 0; i < count && !hmmgpu_context_stopping(context);) {
-		unsigned int end = i + serve_cluster(context, &faults[i], count - i);
+	for (unsigned int i = 0; i < count;) {
+		unsigned int end;
 
-		for (; i < end; i++)
-			replay |= answer(context, &faults[i]);
+		if (hmmgpu_context_stopping(context) || fatal_signal_pending(current))
+			return true;
+		for (end = i + serve_cluster(context, &faults[i], count - i); i < end; i++)
+			replay |= answer(context, submitter, &faults[i]);
 	}
-
-	if (replay)
-		context->ops->replay(context->hw_context, false);
+	return replay;
 }
 
 static void serve_batch(struct hmmgpu_context *context, struct hmmgpu_batch *batch)
 {
-	struct hmmgpu_visit visit;
+	struct hmmgpu_submitter *submitter = NULL;
+	bool replay = batch->nr_faults;
+	struct hmmgpu_worker worker;
 
 	if (!hmmgpu_context_enter(context))
 		return;
 
 	hmmgpu_heat_serve(context, batch->reports, batch->nr_reports);
 
-	/* Without an mm, the context is about to stop, and that ends the jobs. */
-	if ((batch->nr_faults || batch->overflowed) && hmmgpu_space_visit(context->space, &visit)) {
-		serve_faults(context, batch);
-		hmmgpu_space_leave(&visit);
+	if (batch->nr_faults)
+		submitter = hmmgpu_newest_submitter(context);
+	if (submitter && hmmgpu_worker_begin(&worker, context->space, submitter,
+					     &context->faults.interrupted)) {
+		replay = serve_faults(context, submitter, batch);
+		/* First, since the GPU waits for it and for nothing else. */
+		if (replay || batch->overflowed)
+			context->ops->replay(context->hw_context, false);
+		hmmgpu_worker_end(&worker);
+	} else if ((replay || batch->overflowed) && hmmgpu_space_alive(context->space)) {
+		/* Without an mm, the context is about to stop, and that ends the jobs. */
+		context->ops->replay(context->hw_context, false);
 	}
+	hmmgpu_submitter_put(submitter);
 	hmmgpu_context_exit(context);
 }
 
@@ -242,13 +259,15 @@ static void fault_work(struct work_struct *work)
 	batch = queue->serving;
 	list_splice_init(&queue->done, &done);
 	/*
-	 * With no job left, nobody waits for these. They still need their replay:
+	 * These may be the faults of a job that has ended, and could wait for ever. A
+	 * replay brings back those of the other jobs. It is needed even with none left:
 	 * until then, the device would not report the same faults of the next job.
 	 */
-	if (!queue->nr_jobs && batch->nr_faults) {
+	if ((!queue->nr_jobs || queue->interrupted) && batch->nr_faults) {
 		batch->nr_faults = 0;
 		batch->overflowed = true;
 	}
+	WRITE_ONCE(queue->interrupted, false);
 	spin_unlock_irq(&queue->lock);
 
 	serve_batch(context, batch);
@@ -259,18 +278,20 @@ static void fault_work(struct work_struct *work)
 	spin_lock_irq(&queue->lock);
 	queue->busy = !is_empty(queue->filling) || !list_empty(&queue->done);
 	if (queue->busy)
-		queue_work(hmmgpu_fault_wq, work);
+		hmmgpu_context_queue(context, work);
 	spin_unlock_irq(&queue->lock);
 
 	list_for_each_entry_safe(job, next, &done, done_link)
 		job->done(job);
 }
 
-static void wake(struct hmmgpu_fault_queue *queue)
+static void wake(struct hmmgpu_context *context)
 {
+	struct hmmgpu_fault_queue *queue = &context->faults;
+
 	lockdep_assert_held(&queue->lock);
 	if (!queue->busy)
-		queue_work(hmmgpu_fault_wq, &queue->work);
+		hmmgpu_context_queue(context, &queue->work);
 	queue->busy = true;
 }
 
@@ -288,7 +309,7 @@ void hmmgpu_report_fault(struct hmmgpu_context *context, const struct hmmgpu_hw_
 	} else {
 		batch->overflowed = true;
 	}
-	wake(queue);
+	wake(context);
 	spin_unlock_irqrestore(&queue->lock, flags);
 }
 
@@ -305,7 +326,7 @@ void hmmgpu_report_hot(struct hmmgpu_context *context, u64 address, u64 clock)
 	batch = queue->filling;
 	if (batch->nr_reports < BATCH_REPORTS)
 		batch->reports[batch->nr_reports++] = (struct hmmgpu_heat_report){ address, clock };
-	wake(queue);
+	wake(context);
 	spin_unlock_irqrestore(&queue->lock, flags);
 }
 
@@ -322,6 +343,8 @@ void hmmgpu_job_done(struct hmmgpu_hw_job *hw_job)
 	behind = queue->busy;
 	if (behind)
 		list_add_tail(&job->done_link, &queue->done);
+	if (behind && hw_job->error.reason)
+		hmmgpu_worker_cancel(&queue->interrupted);
 	spin_unlock_irqrestore(&queue->lock, flags);
 
 	if (!behind)

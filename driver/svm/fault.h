@@ -10,11 +10,12 @@ struct hmmgpu_workspace;
 
 /**
  * struct hmmgpu_fault_queue - A context's reports, and the worker that serves them
- * @lock: Protects the next four. Reports come from interrupts.
+ * @lock: Protects the next five. Reports come from interrupts.
  * @filling: Takes new reports.
  * @done: Jobs that ended behind them.
  * @nr_jobs: Jobs on the device.
  * @busy: The worker is queued or running.
+ * @interrupted: One of @done has failed, so the worker may be waiting in vain.
  * @serving: The worker's batch.
  * @workspace: Its memory, so that a fault does not wait for that.
  * @work: The worker. Each context has its own, so one's slow fault delays no other.
@@ -25,6 +26,7 @@ struct hmmgpu_fault_queue {
 	struct list_head done;
 	unsigned int nr_jobs;
 	bool busy;
+	bool interrupted;
 
 	struct hmmgpu_batch *serving;
 	struct hmmgpu_workspace *workspace;

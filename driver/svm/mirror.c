@@ -11,8 +11,8 @@
 #include <linux/slab.h>
 
 #include "context.h"
+#include "exit.h"
 #include "mirror.h"
-#include "oom.h"
 #include "snapshot.h"
 #include "trace.h"
 
@@ -327,7 +327,7 @@ int hmmgpu_mirror_commit(struct hmmgpu_context *context, struct hmmgpu_snapshot 
 	int err = 0;
 
 	lockdep_assert_held(&context->space->lock);
-	if (hmmgpu_space_doomed(context->space)) {
+	if (hmmgpu_space_dying(context->space)) {
 		pageset_zero(pages);
 		return -ENOMEM;
 	}
@@ -407,7 +407,7 @@ static bool window_invalidate(struct mmu_interval_notifier *notifier,
 
 	/* A reaper may not wait for a flush. */
 	if (!blockable && maps_range(space, start, end)) {
-		hmmgpu_space_hasten_soon(space);
+		hmmgpu_space_abandon_soon(space);
 		mutex_unlock(&space->lock);
 		return false;
 	}

@@ -220,6 +220,22 @@ void hmmgpu_pagemap_remove(struct hmmgpu_pagemap *pagemap)
 	xa_erase(&gpus, pagemap->gpu);
 }
 
+/* Returns a reference to a GPU that works and has pages, entered; or NULL. */
+struct hmmgpu_pagemap *hmmgpu_pagemap_enter_gpu(int gpu)
+{
+	struct hmmgpu_pagemap *pagemap;
+
+	xa_lock(&gpus);
+	pagemap = xa_load(&gpus, gpu);
+	if (pagemap && atomic_long_read(&pagemap->nr_pages) && !hmmgpu_pagemap_is_lost(pagemap) &&
+	    hmmgpu_pagemap_enter(pagemap))
+		hmmgpu_pagemap_get(pagemap);
+	else
+		pagemap = NULL;
+	xa_unlock(&gpus);
+	return pagemap;
+}
+
 bool hmmgpu_gpu_exists(int gpu)
 {
 	return gpu >= 0 && xa_load(&gpus, gpu);

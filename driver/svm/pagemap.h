@@ -28,9 +28,10 @@ struct hmmgpu_migration;
  * @migrates: The frames have struct pages. Without, the driver only mirrors.
  * @pgmap: Those pages.
  * @nr_pages: The ones in use. While there are any, they hold @ref and the module.
- * @evict_lock: Allows one evictor at a time, and protects the next two.
+ * @evict_lock: Allows one evictor at a time, and protects the next three.
  * @eviction: Allocated in advance, as memory may be short when it is needed.
  * @tried: The chunks that the evictor has been through.
+ * @hand: The chunk at which eviction for a cgroup last stopped.
  * @lost_work: Takes lost VRAM out of the peers' page tables.
  * @free_work: Frees it all, which sleeps.
  */
@@ -54,6 +55,7 @@ struct hmmgpu_pagemap {
 	struct mutex evict_lock; /* see above */
 	struct hmmgpu_migration *eviction;
 	unsigned long *tried;
+	unsigned int hand;
 
 	struct work_struct lost_work;
 	struct work_struct free_work;
@@ -64,6 +66,7 @@ void hmmgpu_pagemap_lose(struct hmmgpu_pagemap *pagemap);
 void hmmgpu_pagemap_remove(struct hmmgpu_pagemap *pagemap);
 void hmmgpu_pagemap_put(struct hmmgpu_pagemap *pagemap);
 
+struct hmmgpu_pagemap *hmmgpu_pagemap_enter_gpu(int gpu);
 bool hmmgpu_gpu_exists(int gpu);
 unsigned int hmmgpu_pagemap_peers(const struct hmmgpu_pagemap *pagemap);
 struct page *hmmgpu_pagemap_init_page(struct hmmgpu_pagemap *pagemap, u32 frame,

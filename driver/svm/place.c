@@ -9,6 +9,7 @@
 #include "context.h"
 #include "duplicate.h"
 #include "evict.h"
+#include "memcg.h"
 #include "request.h"
 
 static bool is_fault(const struct hmmgpu_span *span)
@@ -113,7 +114,7 @@ static void survey(struct hmmgpu_span *span)
 	memset(span->found, 0, sizeof(span->found));
 	pageset_zero(span->read_only);
 	span->huge = false;
-	if (pageset_empty(span->pages) || hmmgpu_span_snapshot(span, NULL, NULL))
+	if (pageset_empty(span->pages) || hmmgpu_span_snapshot(span))
 		return;
 
 	pageset_copy(known, span->pages);
@@ -191,17 +192,35 @@ static bool detour(struct hmmgpu_span *span)
 		changed |= send_home(span, span->found[HMMGPU_FOUND_FAR], HMMGPU_CAUSE_UNREACHABLE);
 
 	/* A userfaultfd can block a write fault on a present page only by write-protecting it. */
-	if (!span->moving || !span->to || userfaultfd_wp(vma))
+	if (!span->moving || !span->to || userfaultfd_wp(vma) || pageset_empty(unshare))
 		return changed;
+	hmmgpu_populate(span, unshare);
+	return true;
+}
 
-	/* In a private file mapping, it is the write fault that makes a page that can move. */
-	if (!vma_is_anonymous(vma) && !userfaultfd_armed(vma)) {
-		pageset_and(pages, span->write, span->found[HMMGPU_FOUND_ABSENT]);
-		pageset_or(unshare, unshare, pages);
-	}
-	if (pageset_empty(unshare))
-		return changed;
-	hmmgpu_span_snapshot(span, NULL, unshare);
+static bool can_fill_holes(const struct hmmgpu_span *span)
+{
+	return vma_is_anonymous(span->region.vma) && !userfaultfd_armed(span->region.vma);
+}
+
+/*
+ * Making a page in VRAM charges the cgroup for it, which a read by the CPU does not. And
+ * near the cgroup's limit, it would start reclaim while the block's pages are locked. In
+ * both cases the CPU's own fault comes first. Returns true if the survey is out of date.
+ */
+static bool populate_first(struct hmmgpu_span *span)
+{
+	bool reads = is_fault(span) && pageset_empty(span->write) && !span->insist &&
+		     !span->copying;
+
+	if (span->populated || !span->moving || !span->to || !span->request->populate ||
+	    !can_fill_holes(span) || !(reads || hmmgpu_memcg_nearly_full()))
+		return false;
+
+	span->populated = true;
+	if (reads && pageset_empty(span->found[HMMGPU_FOUND_ABSENT]))
+		return false;
+	hmmgpu_populate(span, span->pages);
 	return true;
 }
 
@@ -225,8 +244,7 @@ static void choose_pages(struct hmmgpu_span *span, unsigned long *pages)
 		pageset_or(pages, pages, span->found[HMMGPU_FOUND_FAR]);
 
 	/* Untouched pages are made where they are wanted. */
-	if (vma_is_anonymous(vma) && !userfaultfd_armed(vma) &&
-	    (span->to || span->node != NUMA_NO_NODE)) {
+	if (can_fill_holes(span) && !span->populated && (span->to || span->node != NUMA_NO_NODE)) {
 		pageset_or(pages, pages, span->found[HMMGPU_FOUND_ABSENT]);
 		pageset_or(pages, pages, span->found[HMMGPU_FOUND_ZERO]);
 	}
@@ -338,6 +356,8 @@ static void prepare(struct hmmgpu_span *span)
 	spare_peers(span);
 	if (detour(span))
 		survey(span);
+	if (populate_first(span))
+		survey(span);
 
 	if (span->copying) {
 		hmmgpu_span_migration(span, HMMGPU_CAUSE_DUPLICATE, span->to, NUMA_NO_NODE);
@@ -387,7 +407,6 @@ static void retry(struct hmmgpu_span *span)
 	struct hmmgpu_space *space = span->request->context->space;
 	struct hmmgpu_migration *migration = &span->migration;
 	DECLARE_PAGESET(missed);
-	DECLARE_PAGESET(write);
 	bool again = true, drained = false;
 
 	while (review(span, missed)) {
@@ -406,10 +425,8 @@ static void retry(struct hmmgpu_span *span)
 		}
 
 		if (span->request->populate &&
-		    pageset_and(missed, missed, span->found[HMMGPU_FOUND_ABSENT])) {
-			pageset_and(write, missed, span->write);
-			hmmgpu_span_snapshot(span, missed, write);
-		}
+		    pageset_and(missed, missed, span->found[HMMGPU_FOUND_ABSENT]))
+			hmmgpu_populate(span, missed);
 		prepare(span);
 		hmmgpu_migration_run(migration);
 		again = migration->again && !pageset_empty(migration->moved);

@@ -181,8 +181,7 @@ static int describe_region(struct page_query *query)
 	pageset_of_range(pending, query->block->start, region->start, region->end);
 	hmmgpu_snapshot_open(&query->snapshot, query->block);
 	do {
-		err = hmmgpu_snapshot_take(&query->snapshot, region->start, region->end,
-					   NULL, NULL);
+		err = hmmgpu_snapshot_take(&query->snapshot, region->start, region->end);
 		if (err && err != -EBUSY)
 			break;
 

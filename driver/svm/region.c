@@ -3,6 +3,7 @@
 
 #include <linux/magic.h>
 #include <linux/page-flags.h>
+#include <linux/pkeys.h>
 
 #include "context.h"
 #include "devmem.h"
@@ -59,7 +60,8 @@ enum drm_hmmgpu_failure hmmgpu_region_refusal(const struct hmmgpu_region *region
 		return DRM_HMMGPU_FAIL_IO_MAPPING;
 	if (access == DRM_HMMGPU_ACCESS_FETCH && (flags & VM_EXEC))
 		return DRM_HMMGPU_FAIL_CPU_CODE;
-	if (!(flags & VM_READ) || (flags & VM_SHADOW_STACK))
+	/* All of a process's jobs share one page table, but a key's rights belong to a thread. */
+	if (!(flags & VM_READ) || (flags & VM_SHADOW_STACK) || vma_pkey(region->vma))
 		return DRM_HMMGPU_FAIL_NO_ACCESS;
 	if (space->strict && !region->devmem && !region->pinned && !region->advice.managed)
 		return DRM_HMMGPU_FAIL_STRICT;

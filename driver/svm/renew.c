@@ -43,7 +43,7 @@ void hmmgpu_renew(struct hmmgpu_span *span)
 	u32 *frames = span->migration.frames;
 	DECLARE_PAGESET(held);
 
-	if (!hmmgpu_vma_migratable(span->region.vma) || hmmgpu_span_snapshot(span, NULL, NULL))
+	if (!hmmgpu_vma_migratable(span->region.vma) || hmmgpu_span_snapshot(span))
 		return;
 
 	mutex_lock(&context->space->lock);

@@ -4,28 +4,22 @@
 #include <linux/sched/signal.h>
 #include <linux/slab.h>
 
-#include "budget.h"
 #include "context.h"
-#include "oom.h"
 #include "request.h"
 
 struct hmmgpu_workspace *hmmgpu_workspace_alloc(void)
 {
-	if (!hmmgpu_budget_allows(PFN_UP(sizeof(struct hmmgpu_workspace))))
-		return NULL;
 	return kvmalloc(sizeof(struct hmmgpu_workspace), GFP_KERNEL_ACCOUNT | __GFP_NOWARN);
 }
 
 /* Read the part of the CPU's page table that has the span's pages, which are not none. */
-int hmmgpu_span_snapshot(struct hmmgpu_span *span, const unsigned long *read,
-			 const unsigned long *write)
+int hmmgpu_span_snapshot(struct hmmgpu_span *span)
 {
 	unsigned long base = span->block->start;
 
 	return hmmgpu_snapshot_take(&span->snapshot,
 				    hmmgpu_page_address(base, pageset_first(span->pages)),
-				    hmmgpu_page_address(base, pageset_end(span->pages)),
-				    read, write);
+				    hmmgpu_page_address(base, pageset_end(span->pages)));
 }
 
 /* Make the span's migration an empty one. */
@@ -70,6 +64,7 @@ void hmmgpu_span_fail(struct hmmgpu_span *span, enum drm_hmmgpu_failure failure)
 static void add_faults(struct hmmgpu_span *span, unsigned long start, unsigned long end)
 {
 	const struct hmmgpu_request *request = span->request;
+	struct hmmgpu_space *space = request->context->space;
 	struct hmmgpu_fault *fault, *last = request->faults + request->nr_faults;
 
 	for (fault = request->faults; fault < last && fault->hw.address < start; fault++)
@@ -79,8 +74,9 @@ static void add_faults(struct hmmgpu_span *span, unsigned long start, unsigned l
 	for (; fault < last && fault->hw.address < end; fault++, span->nr_faults++) {
 		unsigned int index = hmmgpu_page_index(fault->hw.address);
 
-		fault->failure = hmmgpu_region_refusal(&span->region, request->context->space,
-						       fault->hw.access);
+		if (!fault->failure)
+			fault->failure = hmmgpu_region_refusal(&span->region, space,
+							       fault->hw.access);
 		if (fault->failure)
 			continue;
 		__set_bit(index, span->needed);
@@ -162,10 +158,9 @@ static bool open_span(struct hmmgpu_span *span, const struct hmmgpu_request *req
 	write = writes_ahead(span);
 	if (request->cause == HMMGPU_CAUSE_GPU_FAULT || request->cause == HMMGPU_CAUSE_MAP)
 		skip_mapped(span, write);
-	else
+	if (request->cause != HMMGPU_CAUSE_GPU_FAULT)
 		pageset_copy(span->needed, span->pages);
-	/* For a hugetlb page, hmm_range_fault() heeds only the first request. */
-	if (write || ((vma->vm_flags & VM_HUGETLB) && !pageset_empty(span->write)))
+	if (write)
 		pageset_copy(span->write, span->pages);
 	if (pageset_empty(span->pages))
 		return false;
@@ -184,41 +179,74 @@ static int reason_to_stop(const struct hmmgpu_request *request)
 		return -ECANCELED;
 	if (fatal_signal_pending(current))
 		return -EINTR;
-	return hmmgpu_space_doomed(request->context->space) ? -ENOMEM : 0;
+	return hmmgpu_space_dying(request->context->space) ? -ENOMEM : 0;
 }
 
-/* Serve the next spans, which lie in @blocks, and move @addr past them. */
+/* Open the next spans, which lie in @blocks, and move @addr past them. Returns how many. */
+static unsigned int open_spans(const struct hmmgpu_request *request, struct hmmgpu_span *spans,
+			       struct hmmgpu_block **blocks, unsigned long *addr, unsigned long end)
+{
+	unsigned int count = 0;
+
+	while (count < HMMGPU_SPANS && *addr < end)
+		count += open_span(&spans[count], request,
+				   blocks[(*addr - blocks[0]->start) >> HMMGPU_BLOCK_SHIFT], addr);
+	return count;
+}
+
+static void close_spans(struct hmmgpu_span *spans, unsigned int count)
+{
+	while (count)
+		hmmgpu_snapshot_close(&spans[--count].snapshot);
+}
+
+/* Each step can wait for memory, and a process that dies meanwhile must take no more. */
+static int place_and_resolve(const struct hmmgpu_request *request, struct hmmgpu_span *spans,
+			     unsigned int count)
+{
+	int err = reason_to_stop(request);
+
+	if (!err)
+		hmmgpu_place(spans, count);
+	for (unsigned int i = 0; !err && i < count; i++) {
+		err = reason_to_stop(request);
+		if (!err)
+			hmmgpu_resolve(&spans[i]);
+		if (spans[i].no_memory && !request->nr_faults)
+			err = -ENOMEM;
+	}
+	return err;
+}
+
 static int serve_spans(const struct hmmgpu_request *request, struct hmmgpu_span *spans,
 		       struct hmmgpu_block **blocks, unsigned int nr_blocks, unsigned long *addr)
 {
+	unsigned long end = min(request->end, blocks[0]->start + nr_blocks * HMMGPU_BLOCK_SIZE);
 	struct mm_struct *mm = request->context->space->mm;
-	unsigned long base = blocks[0]->start;
-	unsigned long end = min(request->end, base + nr_blocks * HMMGPU_BLOCK_SIZE);
-	unsigned int count = 0;
-	int err;
+	unsigned long start = *addr;
+	unsigned int count;
+	int err = 0;
 
 	if (mmap_read_lock_killable(mm))
 		return -EINTR;
 
-	while (count < HMMGPU_SPANS && *addr < end)
-		count += open_span(&spans[count], request,
-				   blocks[(*addr - base) >> HMMGPU_BLOCK_SHIFT], addr);
+	count = open_spans(request, spans, blocks, addr, end);
+	for (unsigned int i = 0; !err && i < count; i++) {
+		bool unlocked = false;
 
-	for (; request->renewing && count; count--) {
-		hmmgpu_renew(&spans[count - 1]);
-		hmmgpu_snapshot_close(&spans[count - 1].snapshot);
+		if (request->renewing)
+			hmmgpu_renew(&spans[i]);
+		else
+			err = hmmgpu_populate_file(&spans[i], &unlocked);
+		if (unlocked) {
+			close_spans(spans, count);
+			*addr = start;
+			count = open_spans(request, spans, blocks, addr, end);
+		}
 	}
-
-	/* Each step can wait for memory, and a process that dies meanwhile must take no more. */
-	err = hmmgpu_budget(spans, count) ?: reason_to_stop(request);
-	if (!err)
-		hmmgpu_place(spans, count);
-	for (unsigned int i = 0; i < count; i++) {
-		err = err ?: reason_to_stop(request);
-		if (!err)
-			hmmgpu_resolve(&spans[i]);
-		hmmgpu_snapshot_close(&spans[i].snapshot);
-	}
+	if (!err && !request->renewing)
+		err = place_and_resolve(request, spans, count);
+	close_spans(spans, count);
 	mmap_read_unlock(mm);
 	return err;
 }

@@ -81,11 +81,13 @@ enum hmmgpu_found {
  * @moving: They are going anywhere at all.
  * @insist: Advice or the request says so, and the policy is not asked.
  * @copying: Host pages get a read copy instead of moving.
+ * @populated: Absent pages were faulted in on the host, so none is made in VRAM.
  * @found: The last survey, by &enum hmmgpu_found.
  * @read_only: The present pages that it found to be so.
  * @huge: It found one huge page.
  * @arrived: The pages that this request moved to the GPU.
  * @error: The last migration error.
+ * @no_memory: A page that is needed could not be faulted in for want of memory.
  * @snapshot: Open for as long as the span is.
  * @entries: For the commit.
  * @migration: For each migration and copy in turn.
@@ -105,11 +107,13 @@ struct hmmgpu_span {
 	bool moving;
 	bool insist;
 	bool copying;
+	bool populated;
 	unsigned long found[HMMGPU_FOUND_KINDS][BITS_TO_LONGS(HMMGPU_BLOCK_PAGES)];
 	DECLARE_PAGESET(read_only);
 	bool huge;
 	DECLARE_PAGESET(arrived);
 	int error;
+	bool no_memory;
 
 	struct hmmgpu_snapshot snapshot;
 	struct hmmgpu_entry entries[HMMGPU_BLOCK_PAGES];
@@ -129,11 +133,12 @@ int hmmgpu_request_run(const struct hmmgpu_request *request, struct hmmgpu_works
 
 /* The steps, for request.c */
 void hmmgpu_renew(struct hmmgpu_span *span);
+int hmmgpu_populate_file(struct hmmgpu_span *span, bool *unlocked);
 void hmmgpu_place(struct hmmgpu_span *spans, unsigned int count);
 void hmmgpu_resolve(struct hmmgpu_span *span);
 
-int hmmgpu_span_snapshot(struct hmmgpu_span *span, const unsigned long *read,
-			 const unsigned long *write);
+int hmmgpu_span_snapshot(struct hmmgpu_span *span);
+int hmmgpu_populate(struct hmmgpu_span *span, const unsigned long *pages);
 void hmmgpu_span_migration(struct hmmgpu_span *span, enum hmmgpu_cause cause,
 			   struct hmmgpu_context *to, int node);
 void hmmgpu_span_fail(struct hmmgpu_span *span, enum drm_hmmgpu_failure failure);

@@ -11,45 +11,14 @@
 #include "request.h"
 #include "trace.h"
 
-/* hmm_range_fault() has one error for everything, so ask core mm which it was. */
-static void fault_in_one(struct hmmgpu_span *span, struct hmmgpu_fault *fault)
-{
-	unsigned long addr = fault->hw.address;
-	bool write = hmmgpu_fault_writes(fault);
-	DECLARE_PAGESET(page) = {};
-	int err;
-
-	__set_bit(hmmgpu_page_index(addr), page);
-	err = fixup_user_fault(span->region.vma->vm_mm, addr,
-			       FAULT_FLAG_REMOTE | (write ? FAULT_FLAG_WRITE : 0), NULL);
-	if (err == -ENOMEM)
-		fault->failure = DRM_HMMGPU_FAIL_NO_MEMORY;
-	else if (err)
-		fault->failure = DRM_HMMGPU_FAIL_BUS;
-	else if ((span->region.vma->vm_flags & VM_MIXEDMAP) &&
-		 hmmgpu_snapshot_take(&span->snapshot, addr, addr + PAGE_SIZE, page,
-				      NULL) == -EFAULT)
-		fault->failure = DRM_HMMGPU_FAIL_IO_MAPPING;
-}
-
+/* Take the span's snapshot. A file's pages were faulted in before they were placed. */
 static int fault_in(struct hmmgpu_span *span)
 {
-	struct hmmgpu_fault *fault;
-	int err;
+	struct vm_area_struct *vma = span->region.vma;
 
-	/* A userfaultfd can block for ever, so its faults have their own threads. */
-	if (!span->request->populate || userfaultfd_armed(span->region.vma))
-		return hmmgpu_span_snapshot(span, NULL, NULL);
-
-	err = hmmgpu_span_snapshot(span, span->pages, span->write);
-	if (!err || err == -EINTR)
-		return err;
-
-	/* One bad page fails them all, and it may be one that nobody asked for. */
-	for_each_span_fault(fault, span)
-		if (!fault->failure)
-			fault_in_one(span, fault);
-	return hmmgpu_span_snapshot(span, NULL, NULL);
+	if (span->request->populate && vma_is_anonymous(vma) && !userfaultfd_armed(vma))
+		return hmmgpu_populate(span, span->pages);
+	return hmmgpu_span_snapshot(span);
 }
 
 /* A huge page is mapped whole, with one leaf, if the region allows. */
@@ -61,7 +30,7 @@ static int widen_to_huge(struct hmmgpu_span *span)
 		return 0;
 
 	bitmap_fill(span->pages, HMMGPU_BLOCK_PAGES);
-	return hmmgpu_span_snapshot(span, NULL, NULL);
+	return hmmgpu_span_snapshot(span);
 }
 
 /* A GPU is about to see these frames, and here is where they are mapped. */
@@ -210,7 +179,9 @@ static enum drm_hmmgpu_failure verdict(struct hmmgpu_span *span, const struct hm
 		return DRM_HMMGPU_FAIL_PAGE_LOST;
 	if (may & HMMGPU_MAY_WRITE)
 		return DRM_HMMGPU_FAIL_NO_ATOMICS;
-	if (!holder && userfaultfd_armed(span->region.vma) &&
+	if (hmm_pfn & HMM_PFN_ERROR)
+		return DRM_HMMGPU_FAIL_IO_MAPPING;
+	if (!holder && hmmgpu_fault_needs_thread(span->request->context->space, span->region.vma) &&
 	    (!valid || (hmmgpu_fault_writes(fault) && !(hmm_pfn & HMM_PFN_WRITE))))
 		return DRM_HMMGPU_FAIL_USERFAULT;
 	if (span->error == -ENOMEM)
@@ -287,7 +258,7 @@ static void discard(struct hmmgpu_span *span)
 	unsigned long base = span->block->start;
 	unsigned int i;
 
-	if (span->region.devmem || hmmgpu_span_snapshot(span, NULL, NULL))
+	if (span->region.devmem || hmmgpu_span_snapshot(span))
 		return;
 
 	mutex_lock(&space->lock);

@@ -4,15 +4,11 @@
 #include <linux/sched/signal.h>
 
 #include "compat/mm.h"
-#include "oom.h"
 #include "snapshot.h"
 #include "svm.h"
 
-/*
- * A restart follows each fault that invalidates, as copy-on-write does, so a block
- * may need one for every page. More than that means a losing race.
- */
-#define MAX_RESTARTS	(4 * HMMGPU_BLOCK_PAGES)
+/* An invalidation that ends as the reading begins restarts it. More is a losing race. */
+#define MAX_RESTARTS	2048
 
 void hmmgpu_snapshot_open(struct hmmgpu_snapshot *snapshot, struct hmmgpu_block *block)
 {
@@ -52,20 +48,6 @@ void hmmgpu_snapshot_begin(struct hmmgpu_snapshot *snapshot)
 	snapshot->begun = true;
 }
 
-static void request(struct hmmgpu_snapshot *snapshot, struct hmm_range *range,
-		    const unsigned long *read, const unsigned long *write)
-{
-	unsigned int i;
-
-	memset(range->hmm_pfns, 0, PHYS_PFN(range->end - range->start) * sizeof(long));
-	if (read)
-		for_each_page_in(i, read)
-			snapshot->pfns[i] = HMM_PFN_REQ_FAULT;
-	if (write)
-		for_each_page_in(i, write)
-			snapshot->pfns[i] = HMM_PFN_REQ_FAULT | HMM_PFN_REQ_WRITE;
-}
-
 /* In a huge device page, hmm_range_fault() counts from its head wherever the range starts. */
 static void correct_huge(struct hmmgpu_snapshot *snapshot, unsigned long start, unsigned long end)
 {
@@ -80,26 +62,21 @@ static void correct_huge(struct hmmgpu_snapshot *snapshot, unsigned long start, 
 }
 
 /**
- * hmmgpu_snapshot_take() - Read the CPU's page table, faulting pages in first
+ * hmmgpu_snapshot_take() - Read the CPU's page table, faulting nothing in
  * @snapshot: An open snapshot.
  * @start: The first page.
  * @end: The end of the last, in the same block.
- * @read: The pages in that range to fault in, or NULL.
- * @write: Those to fault in for writing, or NULL. Our own device pages are
- *	returned as they are, even if read-only.
  *
- * Return: 0, -EFAULT or -EPERM if any page cannot be had, -EBUSY if invalidations
- * never let up, or -EINTR if the caller or the process is being killed.
+ * Return: 0, -EBUSY if invalidations never let up, or -EINTR if the caller or the
+ * process is being killed.
  */
-int hmmgpu_snapshot_take(struct hmmgpu_snapshot *snapshot, unsigned long start, unsigned long end,
-			 const unsigned long *read, const unsigned long *write)
+int hmmgpu_snapshot_take(struct hmmgpu_snapshot *snapshot, unsigned long start, unsigned long end)
 {
 	struct hmm_range range = {
 		.notifier = &snapshot->block->window->notifier,
 		.start = start,
 		.end = end,
 		.hmm_pfns = &snapshot->pfns[hmmgpu_page_index(start)],
-		.pfn_flags_mask = read || write ? HMM_PFN_REQ_FAULT | HMM_PFN_REQ_WRITE : 0,
 		.dev_private_owner = HMMGPU_OWNER,
 	};
 	int err = -EBUSY;
@@ -107,11 +84,12 @@ int hmmgpu_snapshot_take(struct hmmgpu_snapshot *snapshot, unsigned long start, 
 	lockdep_assert_held(&range.notifier->mm->mmap_lock);
 	for (int restarts = 0; err == -EBUSY && restarts < MAX_RESTARTS; restarts++) {
 		if (fatal_signal_pending(current) ||
-		    hmmgpu_space_doomed(snapshot->block->window->space))
+		    hmmgpu_space_dying(snapshot->block->window->space))
 			return -EINTR;
 		cond_resched();
 
-		request(snapshot, &range, read, write);
+		/* Newer kernels keep some flags from what the array held. */
+		memset(range.hmm_pfns, 0, PHYS_PFN(end - start) * sizeof(long));
 		hmmgpu_snapshot_begin(snapshot);
 		range.notifier_seq = snapshot->seq;
 		err = hmm_range_fault(&range);

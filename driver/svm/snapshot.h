@@ -33,8 +33,7 @@ struct hmmgpu_snapshot {
 void hmmgpu_snapshot_open(struct hmmgpu_snapshot *snapshot, struct hmmgpu_block *block);
 void hmmgpu_snapshot_close(struct hmmgpu_snapshot *snapshot);
 void hmmgpu_snapshot_begin(struct hmmgpu_snapshot *snapshot);
-int hmmgpu_snapshot_take(struct hmmgpu_snapshot *snapshot, unsigned long start, unsigned long end,
-			 const unsigned long *read, const unsigned long *write);
+int hmmgpu_snapshot_take(struct hmmgpu_snapshot *snapshot, unsigned long start, unsigned long end);
 bool hmmgpu_snapshot_current(struct hmmgpu_snapshot *snapshot, unsigned long *pages);
 void hmmgpu_snapshots_invalidate(struct hmmgpu_block *block,
 				 const struct mmu_notifier_range *range, unsigned long start,

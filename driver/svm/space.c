@@ -1,15 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The life of a space: one for each mm, from its first attach to its last close. */
 
-#include <linux/memcontrol.h>
 #include <linux/slab.h>
 
 #include "block.h"
 #include "context.h"
 #include "exit.h"
-#include "oom.h"
 #include "pin.h"
 #include "space.h"
+#include "submitter.h"
 #include "svm.h"
 
 static LIST_HEAD(spaces);
@@ -21,24 +20,13 @@ void hmmgpu_mirror_lock_init(struct mutex *mirror_lock)
 	mutex_init(mirror_lock);
 }
 
-/* A child may keep the file open, so work must also stop when the mm goes. */
-static void stop_contexts(struct work_struct *work)
-{
-	struct hmmgpu_space *space = container_of(work, struct hmmgpu_space, exit_work);
-
-	hmmgpu_space_stop(space);
-	hmmgpu_space_put(space);
-}
-
 static bool space_invalidate(struct mmu_interval_notifier *notifier,
 			     const struct mmu_notifier_range *range, unsigned long seq)
 {
 	struct hmmgpu_space *space = container_of(notifier, struct hmmgpu_space, notifier);
 
 	if (range->event == MMU_NOTIFY_RELEASE) {
-		hmmgpu_space_get(space);
-		if (!queue_work(hmmgpu_cleanup_wq, &space->exit_work))
-			hmmgpu_space_put(space);
+		hmmgpu_space_stop_soon(space);
 	} else if (range->event == MMU_NOTIFY_UNMAP && !hmmgpu_space_ignores(space, range)) {
 		if (!hmmgpu_space_lock_for(space, range))
 			return false;
@@ -63,6 +51,7 @@ static void free_space(struct kref *ref)
 	xa_destroy(&space->events);
 	mutex_destroy(&space->lock);
 	mutex_destroy(&space->setup_lock);
+	hmmgpu_submitter_put(space->submitter);
 	put_pid(space->pid);
 	mmdrop(space->mm);
 	kfree(space);
@@ -89,9 +78,8 @@ static struct hmmgpu_space *create_space(bool strict)
 	space->strict = strict;
 	INIT_LIST_HEAD(&space->link);
 	space->opens = 1;
-	INIT_WORK(&space->exit_work, stop_contexts);
-	INIT_DELAYED_WORK(&space->hasten_work, hmmgpu_space_hasten_work);
-	spin_lock_init(&space->visit_lock);
+	spin_lock_init(&space->hold_lock);
+	spin_lock_init(&space->submitter_lock);
 	xa_init_flags(&space->events, XA_FLAGS_ALLOC1 | XA_FLAGS_ACCOUNT);
 	mutex_init(&space->setup_lock);
 	hmmgpu_mirror_lock_init(&space->lock);
@@ -107,6 +95,7 @@ static struct hmmgpu_space *create_space(bool strict)
 		hmmgpu_space_put(space);
 		return ERR_PTR(err);
 	}
+	hmmgpu_exit_watch(space);
 	return space;
 }
 
@@ -174,7 +163,7 @@ void hmmgpu_space_close(struct hmmgpu_space *space)
 	mutex_lock(&space->lock);
 	hmmgpu_blocks_forget(space, 0, TASK_SIZE_MAX);
 	mutex_unlock(&space->lock);
-	cancel_delayed_work_sync(&space->hasten_work);
+	hmmgpu_exit_unwatch(space);
 	hmmgpu_space_put(space);
 }
 
@@ -193,8 +182,8 @@ struct hmmgpu_space *hmmgpu_space_find(struct mm_struct *mm)
 
 static bool has_own_users(struct hmmgpu_space *space)
 {
-	lockdep_assert_held(&space->visit_lock);
-	return atomic_read(&space->mm->mm_users) > space->visits;
+	lockdep_assert_held(&space->hold_lock);
+	return atomic_read(&space->mm->mm_users) > space->holds;
 }
 
 /*
@@ -206,50 +195,29 @@ bool hmmgpu_space_alive(struct hmmgpu_space *space)
 {
 	bool alive;
 
-	spin_lock(&space->visit_lock);
+	spin_lock(&space->hold_lock);
 	alive = has_own_users(space);
-	spin_unlock(&space->visit_lock);
+	spin_unlock(&space->hold_lock);
 	return alive;
 }
 
-bool hmmgpu_space_visited(struct hmmgpu_space *space)
-{
-	bool visited;
-
-	spin_lock(&space->visit_lock);
-	visited = space->visits;
-	spin_unlock(&space->visit_lock);
-	return visited;
-}
-
-/* Keep the address space, and charge its cgroup. Fails once its process has gone. */
-bool hmmgpu_space_visit(struct hmmgpu_space *space, struct hmmgpu_visit *visit)
+/* Keep the address space. Fails once its process has gone. */
+bool hmmgpu_space_hold_mm(struct hmmgpu_space *space)
 {
 	bool alive;
 
-	spin_lock(&space->visit_lock);
+	spin_lock(&space->hold_lock);
 	alive = has_own_users(space) && mmget_not_zero(space->mm);
-	space->visits += alive;
-	spin_unlock(&space->visit_lock);
-	if (!alive)
-		return false;
-
-	visit->space = space;
-	visit->memcg = get_mem_cgroup_from_mm(space->mm);
-	visit->old_memcg = set_active_memcg(visit->memcg);
-	return true;
+	space->holds += alive;
+	spin_unlock(&space->hold_lock);
+	return alive;
 }
 
-void hmmgpu_space_leave(struct hmmgpu_visit *visit)
+void hmmgpu_space_release_mm(struct hmmgpu_space *space)
 {
-	struct hmmgpu_space *space = visit->space;
-
-	set_active_memcg(visit->old_memcg);
-	mem_cgroup_put(visit->memcg);
-
-	spin_lock(&space->visit_lock);
-	space->visits--;
+	spin_lock(&space->hold_lock);
+	space->holds--;
 	/* The last put runs exit_mmap(), which must not wait for its own caller. */
 	mmput_async(space->mm);
-	spin_unlock(&space->visit_lock);
+	spin_unlock(&space->hold_lock);
 }

@@ -2,16 +2,18 @@
 #ifndef HMMGPU_SPACE_H
 #define HMMGPU_SPACE_H
 
+#include <linux/irq_work.h>
 #include <linux/kref.h>
 #include <linux/mmu_notifier.h>
 #include <linux/sched/mm.h>
 #include <linux/xarray.h>
 
 #include "advice.h"
+#include "compat/oom.h"
 #include "policy.h"
 
 struct hmmgpu_context;
-struct mem_cgroup;
+struct hmmgpu_submitter;
 
 /**
  * struct hmmgpu_space - One address space, as all GPUs share it
@@ -23,18 +25,23 @@ struct mem_cgroup;
  * @link: In the list of spaces while @opens is not 0. Both are under its lock.
  * @opens: Attached files.
  * @notifier: Covers every address, to hear of unmaps and of the exit.
- * @exit_work: Stops the contexts then.
- * @visit_lock: Held to change @visits together with the mm's count of users.
- * @visits: How many of those users are our workers.
- * @hasten_work: Abandons it for a reaper. Queued under @lock while a GPU maps
+ * @exit_wait: Hears of the exit when a worker keeps the notifier from doing so.
+ * @exit_irq: Interrupts the workers then.
+ * @exit_work: Stops the contexts in either case.
+ * @hold_lock: Held to change @holds together with the mm's count of users.
+ * @holds: How many of those users are our workers.
+ * @abandon_work: Abandons it for a reaper. Queued under @lock while a GPU maps
  *	something, so never after the last close.
+ * @submitter_lock: Protects @submitter.
+ * @submitter: The latest, which decides where evicted pages go.
+ * @watched_memcg: The serial number of the last cgroup that its workers told of the
+ *	shrinker. A race only tells one twice.
  * @events: The process's events, by handle.
  * @nr_events: How many.
  * @next_event: The next handle to try, under the xarray's lock.
  * @setup_lock: Held while a context starts or stops.
  * @lock: The mirror lock. It protects the rest, and all blocks.
  * @abandoned: No GPU maps anything, or ever will. A reaper reads it without the lock.
- * @grace_end: If not 0, the jiffies until which the OOM killer waits for its workers.
  * @contexts: By GPU. Changing one takes @setup_lock too.
  * @windows: The notifiers over each 1 GiB that has blocks.
  * @blocks: By address. They are added without the lock, but used and removed
@@ -53,10 +60,15 @@ struct hmmgpu_space {
 	struct list_head link;
 	unsigned int opens;
 	struct mmu_interval_notifier notifier;
+	struct wait_queue_entry exit_wait;
+	struct irq_work exit_irq;
 	struct work_struct exit_work;
-	spinlock_t visit_lock; /* see above */
-	unsigned int visits;
-	struct delayed_work hasten_work;
+	spinlock_t hold_lock; /* see above */
+	unsigned int holds;
+	struct delayed_work abandon_work;
+	spinlock_t submitter_lock; /* see above */
+	struct hmmgpu_submitter *submitter;
+	u64 watched_memcg;
 
 	struct xarray events;
 	atomic_t nr_events;
@@ -65,7 +77,6 @@ struct hmmgpu_space {
 	struct mutex setup_lock; /* see above */
 	struct mutex lock; /* see above */
 	bool abandoned;
-	u64 grace_end;
 	struct hmmgpu_context *contexts[DRM_HMMGPU_MAX_GPUS];
 	struct xarray windows;
 	struct xarray blocks;
@@ -87,23 +98,22 @@ static inline struct hmmgpu_space *hmmgpu_space_get(struct hmmgpu_space *space)
 	return space;
 }
 
-/* What a worker holds while it acts for a process */
-struct hmmgpu_visit {
-	struct hmmgpu_space *space;
-	struct mem_cgroup *memcg;
-	struct mem_cgroup *old_memcg;
-};
-
 bool hmmgpu_space_alive(struct hmmgpu_space *space);
-bool hmmgpu_space_visited(struct hmmgpu_space *space);
-bool hmmgpu_space_visit(struct hmmgpu_space *space, struct hmmgpu_visit *visit);
-void hmmgpu_space_leave(struct hmmgpu_visit *visit);
+bool hmmgpu_space_hold_mm(struct hmmgpu_space *space);
+void hmmgpu_space_release_mm(struct hmmgpu_space *space);
+
+/* Has the OOM killer chosen it, or process_mrelease() begun on it? */
+static inline bool hmmgpu_space_dying(struct hmmgpu_space *space)
+{
+	return mm_flags_test(MMF_OOM_REAP_QUEUED, space->mm) ||
+	       mm_flags_test(MMF_UNSTABLE, space->mm);
+}
 
 /* Is this a reaper, in a space that has nothing left to invalidate? */
 static inline bool hmmgpu_space_ignores(struct hmmgpu_space *space,
 					const struct mmu_notifier_range *range)
 {
-	/* Pairs with abandon(). */
+	/* Pairs with unmap_all(). */
 	return !mmu_notifier_range_blockable(range) && smp_load_acquire(&space->abandoned);
 }
 

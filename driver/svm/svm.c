@@ -3,12 +3,12 @@
 #include <linux/sched/mm.h>
 
 #include "collect.h"
-#include "oom.h"
+#include "memcg.h"
 #include "policy.h"
 #include "space.h"
 #include "svm.h"
+#include "worker.h"
 
-struct workqueue_struct *hmmgpu_fault_wq;
 struct workqueue_struct *hmmgpu_cleanup_wq;
 
 /* Teach lockdep the order now, so that a mistake shows without memory pressure. */
@@ -38,25 +38,23 @@ int hmmgpu_svm_init(void)
 	prime_lockdep();
 	hmmgpu_collect_init();
 
-	/* Unbound, so that a worker that spins on a page cannot starve its holder. */
-	hmmgpu_fault_wq = alloc_workqueue("hmmgpu-fault", WQ_UNBOUND | WQ_FREEZABLE, WQ_MAX_ACTIVE);
-	if (!hmmgpu_fault_wq)
+	hmmgpu_cleanup_wq = alloc_workqueue("hmmgpu-cleanup", WQ_UNBOUND, 0);
+	if (!hmmgpu_cleanup_wq)
 		return -ENOMEM;
 
-	hmmgpu_cleanup_wq = alloc_workqueue("hmmgpu-cleanup", WQ_UNBOUND, 0);
-	if (!hmmgpu_cleanup_wq) {
-		destroy_workqueue(hmmgpu_fault_wq);
-		return -ENOMEM;
+	err = hmmgpu_memcg_init();
+	if (err) {
+		destroy_workqueue(hmmgpu_cleanup_wq);
+		return err;
 	}
 
-	hmmgpu_oom_init();
+	hmmgpu_workers_init();
 	return 0;
 }
 
 void hmmgpu_svm_exit(void)
 {
-	hmmgpu_oom_exit();
-	drain_workqueue(hmmgpu_cleanup_wq);
-	destroy_workqueue(hmmgpu_fault_wq);
+	hmmgpu_workers_exit();
+	hmmgpu_memcg_exit();
 	destroy_workqueue(hmmgpu_cleanup_wq);
 }

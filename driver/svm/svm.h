@@ -16,9 +16,9 @@
  *
  * Faults, prefetches and every other trigger become a &struct hmmgpu_request,
  * which takes three steps. *Place* asks the advice and the policy, and migrates.
- * *Resolve* reads the CPU's page table with hmm_range_fault(). *Commit* installs
- * what no invalidation has touched since. Migration is only an optimisation: a
- * page that does not move is mapped where it is.
+ * *Resolve* faults in what is missing, and reads the CPU's page table with
+ * hmm_range_fault(). *Commit* installs what no invalidation has touched since.
+ * Migration is only an optimisation: a page that does not move is mapped where it is.
  */
 
 /**
@@ -43,13 +43,11 @@
 
 #include <linux/workqueue.h>
 
-/* Serves faults. It is frozen in suspend, so nothing in it waits for other work. */
-extern struct workqueue_struct *hmmgpu_fault_wq;
 /* Frees what cannot be freed where its last user lets go */
 extern struct workqueue_struct *hmmgpu_cleanup_wq;
 
 /* The owner of all our device pages, so that they can move from GPU to GPU */
-#define HMMGPU_OWNER	((void *)&hmmgpu_fault_wq)
+#define HMMGPU_OWNER	((void *)&hmmgpu_cleanup_wq)
 
 int hmmgpu_svm_init(void);
 void hmmgpu_svm_exit(void);

@@ -1,57 +1,95 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * A fault on a userfaultfd range sleeps for as long as user space likes, and only
- * a signal ends that. A worker cannot take signals, so each such fault gets a
- * thread. It only makes the page present; the replay brings the fault back to the
+ * Faults that get a thread of their own. One on a userfaultfd range sleeps for as long as
+ * user space likes, and must not hold up the context's other faults. A hugetlb page is
+ * charged to the cgroup of the very thread that faults it in.
+ *
+ * The thread only makes the page present. The replay brings the fault back to the
  * ordinary path.
  */
 
+#include <linux/cgroup.h>
 #include <linux/kthread.h>
 #include <linux/sched/signal.h>
+#include <linux/userfaultfd_k.h>
 
 #include "context.h"
 #include "userfault.h"
+#include "worker.h"
 
-static int wait_for_page(struct hmmgpu_userfault *slot)
+/* Is the process in a hugetlb cgroup that our threads are not in? */
+static bool has_hugetlb_cgroup(struct hmmgpu_space *space)
+{
+	bool found = false;
+#ifdef CONFIG_CGROUP_HUGETLB
+	struct task_struct *leader;
+
+	rcu_read_lock();
+	leader = pid_task(space->pid, PIDTYPE_TGID);
+	found = leader && task_css(leader, hugetlb_cgrp_id) != task_css(current, hugetlb_cgrp_id);
+	rcu_read_unlock();
+#endif
+	return found;
+}
+
+bool hmmgpu_fault_needs_thread(struct hmmgpu_space *space, struct vm_area_struct *vma)
+{
+	return userfaultfd_armed(vma) || ((vma->vm_flags & VM_HUGETLB) && has_hugetlb_cgroup(space));
+}
+
+/* Move the calling thread into the process's cgroups, for the rest of its short life. */
+static int join_cgroups(struct hmmgpu_space *space)
+{
+	struct task_struct *leader = get_pid_task(space->pid, PIDTYPE_TGID);
+	int err;
+
+	if (!leader)
+		return -EINTR;
+	err = cgroup_attach_task_all(leader, current);
+	put_task_struct(leader);
+	return err;
+}
+
+static enum drm_hmmgpu_failure wait_for_page(struct hmmgpu_userfault *slot)
 {
 	bool write = BIT(slot->fault.access) & (HMMGPU_MAY_WRITE | HMMGPU_MAY_ATOMIC);
-	struct hmmgpu_space *space = slot->context->space;
-	struct hmmgpu_visit visit;
+	struct mm_struct *mm = slot->context->space->mm;
+	enum drm_hmmgpu_failure failure = DRM_HMMGPU_FAIL_NONE;
+	struct vm_area_struct *vma;
 	bool unlocked = false;
-	int err = 0;
+	int err;
 
-	if (!hmmgpu_space_visit(space, &visit))
-		return -EINTR;
-
-	mmap_read_lock(space->mm);
-	err = fixup_user_fault(space->mm, slot->fault.address,
+	if (mmap_read_lock_killable(mm))
+		return failure;
+	err = fixup_user_fault(mm, slot->fault.address,
 			       FAULT_FLAG_REMOTE | (write ? FAULT_FLAG_WRITE : 0), &unlocked);
 	/* If the mapping changed meanwhile, the ordinary path has the better reason. */
-	if (err == -EFAULT && unlocked) {
-		struct vm_area_struct *vma = vma_lookup(space->mm, slot->fault.address);
-
-		if (!vma || !(vma->vm_flags & (write ? VM_WRITE : VM_READ)))
-			err = 0;
-	}
-	mmap_read_unlock(space->mm);
-	hmmgpu_space_leave(&visit);
-	return err;
+	vma = vma_lookup(mm, slot->fault.address);
+	if (err == -ENOMEM)
+		failure = DRM_HMMGPU_FAIL_NO_MEMORY;
+	else if (err && vma && (vma->vm_flags & (write ? VM_WRITE : VM_READ)))
+		failure = userfaultfd_armed(vma) ? DRM_HMMGPU_FAIL_USERFAULT : DRM_HMMGPU_FAIL_BUS;
+	mmap_read_unlock(mm);
+	return failure;
 }
 
 static int userfault_thread(void *data)
 {
+	enum drm_hmmgpu_failure failure = DRM_HMMGPU_FAIL_NONE;
 	struct hmmgpu_userfault *slot = data;
 	struct hmmgpu_context *context = slot->context;
-	int err;
+	struct hmmgpu_worker worker;
 
-	allow_signal(SIGKILL);
-	/* Pairs with interrupt(): either this sees the flag, or that sees the signal allowed. */
-	smp_mb();
-	err = READ_ONCE(slot->interrupted) ? -EINTR : wait_for_page(slot);
-
-	if (err && err != -EINTR)
-		context->ops->refuse(context->hw_context, &slot->fault, err == -ENOMEM ?
-				     DRM_HMMGPU_FAIL_NO_MEMORY : DRM_HMMGPU_FAIL_USERFAULT);
+	if (slot->hugetlb && join_cgroups(context->space)) {
+		failure = DRM_HMMGPU_FAIL_NO_MEMORY;
+	} else if (hmmgpu_worker_begin(&worker, context->space, slot->submitter,
+				       &slot->interrupted)) {
+		failure = wait_for_page(slot);
+		if (hmmgpu_worker_end(&worker))
+			failure = DRM_HMMGPU_FAIL_NONE;
+	}
+	if (failure)
+		context->ops->refuse(context->hw_context, &slot->fault, failure);
 
 	/* Before the replay, so that the faults that it raises find this slot free. */
 	WRITE_ONCE(slot->done, true);
@@ -59,18 +97,24 @@ static int userfault_thread(void *data)
 	return 0;
 }
 
-static void interrupt(struct hmmgpu_userfault *slot)
+static bool is_limited_hugetlb(struct hmmgpu_space *space, unsigned long addr)
 {
-	WRITE_ONCE(slot->interrupted, true);
-	/* Pairs with userfault_thread(). */
-	smp_mb();
-	send_sig(SIGKILL, slot->thread, 0);
+	struct vm_area_struct *vma;
+	bool hugetlb;
+
+	if (!has_hugetlb_cgroup(space) || mmap_read_lock_killable(space->mm))
+		return false;
+	vma = vma_lookup(space->mm, addr);
+	hugetlb = vma && (vma->vm_flags & VM_HUGETLB);
+	mmap_read_unlock(space->mm);
+	return hugetlb;
 }
 
 static void join(struct hmmgpu_userfault *slot)
 {
 	kthread_stop(slot->thread);
 	put_task_struct(slot->thread);
+	hmmgpu_submitter_put(slot->submitter);
 	slot->thread = NULL;
 }
 
@@ -80,8 +124,10 @@ void hmmgpu_userfaults_init(struct hmmgpu_userfaults *userfaults)
 }
 
 /* Returns 0 if a replay will follow: each thread ends with one. */
-int hmmgpu_userfault_start(struct hmmgpu_context *context, const struct hmmgpu_hw_fault *fault)
+int hmmgpu_userfault_start(struct hmmgpu_context *context, struct hmmgpu_submitter *submitter,
+			   const struct hmmgpu_hw_fault *fault)
 {
+	bool hugetlb = is_limited_hugetlb(context->space, fault->address);
 	struct hmmgpu_userfaults *userfaults = &context->userfaults;
 	struct hmmgpu_userfault *slot = NULL;
 	struct task_struct *thread;
@@ -101,10 +147,11 @@ int hmmgpu_userfault_start(struct hmmgpu_context *context, const struct hmmgpu_h
 	if (!slot)
 		goto unlock;
 
-	*slot = (struct hmmgpu_userfault){ .context = context, .fault = *fault };
+	*slot = (struct hmmgpu_userfault){ .context = context, .fault = *fault, .hugetlb = hugetlb };
 	thread = kthread_create(userfault_thread, slot, "hmmgpu-uffd/%d", context->space->tgid);
 	err = PTR_ERR_OR_ZERO(thread);
 	if (!err) {
+		slot->submitter = hmmgpu_submitter_get(submitter);
 		slot->thread = get_task_struct(thread);
 		wake_up_process(thread);
 	}
@@ -132,7 +179,7 @@ void hmmgpu_userfaults_interrupt(struct hmmgpu_userfaults *userfaults)
 	mutex_lock(&userfaults->lock);
 	for (int i = 0; i < HMMGPU_USERFAULT_THREADS; i++)
 		if (userfaults->slots[i].thread)
-			interrupt(&userfaults->slots[i]);
+			hmmgpu_worker_cancel(&userfaults->slots[i].interrupted);
 	mutex_unlock(&userfaults->lock);
 }
 

@@ -6,6 +6,10 @@
 
 #include "hw/hw.h"
 
+struct hmmgpu_space;
+struct hmmgpu_submitter;
+struct vm_area_struct;
+
 /* Faults of one context that can wait for user space at once */
 #define HMMGPU_USERFAULT_THREADS	8
 
@@ -13,14 +17,18 @@
  * struct hmmgpu_userfault - A fault that a thread of its own is serving
  * @thread: A reference, until it has been joined; else NULL.
  * @context: Whose fault it is. That does not stop before the thread is joined.
+ * @submitter: A reference, for as long as @thread.
  * @fault: The device's record.
+ * @hugetlb: The thread joins the process's cgroups first.
  * @interrupted: The thread is to give up.
  * @done: It has stopped waiting.
  */
 struct hmmgpu_userfault {
 	struct task_struct *thread;
 	struct hmmgpu_context *context;
+	struct hmmgpu_submitter *submitter;
 	struct hmmgpu_hw_fault fault;
+	bool hugetlb;
 	bool interrupted;
 	bool done;
 };
@@ -36,7 +44,9 @@ struct hmmgpu_userfaults {
 };
 
 void hmmgpu_userfaults_init(struct hmmgpu_userfaults *userfaults);
-int hmmgpu_userfault_start(struct hmmgpu_context *context, const struct hmmgpu_hw_fault *fault);
+bool hmmgpu_fault_needs_thread(struct hmmgpu_space *space, struct vm_area_struct *vma);
+int hmmgpu_userfault_start(struct hmmgpu_context *context, struct hmmgpu_submitter *submitter,
+			   const struct hmmgpu_hw_fault *fault);
 void hmmgpu_userfaults_pending(struct hmmgpu_userfaults *userfaults, unsigned long base,
 			       unsigned long *pages);
 void hmmgpu_userfaults_interrupt(struct hmmgpu_userfaults *userfaults);

@@ -1,0 +1,157 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * A page in VRAM stays charged to its cgroup, but is on no LRU list, so reclaim cannot
+ * swap it out. When a cgroup is at its limit and has little else left to reclaim, a
+ * shrinker evicts some of its pages to the host, where reclaim finds them.
+ */
+
+#include <linux/list_lru.h>
+#include <linux/memcontrol.h>
+#include <linux/slab.h>
+#include <linux/swap.h>
+
+#include "compat/shrinker.h"
+#include "evict.h"
+#include "memcg.h"
+#include "space.h"
+
+#ifdef CONFIG_MEMCG
+
+/* What one step of a request can charge: two blocks and their page tables */
+#define STEP_PAGES	(2 * HMMGPU_BLOCK_PAGES + 128)
+/*
+ * Reclaim scans count >> priority objects, and its priority falls from 12 while it finds
+ * too little. With this count, VRAM is left alone while page cache is plentiful.
+ */
+#define SHRINKER_COUNT	32
+/* The task in reclaim may hold a lock that eviction needs. */
+#define EVICTION_WAIT	HZ
+
+static struct shrinker *shrinker;
+static struct list_lru lru;
+static struct kmem_cache *markers;
+
+/* The cgroup whose pages are being evicted, with a reference. cmpxchg() claims it. */
+static struct mem_cgroup *evicting;
+static DECLARE_WAIT_QUEUE_HEAD(evicted);
+
+static bool is_nearly_full(struct mem_cgroup *memcg)
+{
+	for (; memcg; memcg = parent_mem_cgroup(memcg))
+		if (page_counter_read(&memcg->memory) + STEP_PAGES >
+		    min(READ_ONCE(memcg->memory.max), READ_ONCE(memcg->memory.high)))
+			return true;
+	return false;
+}
+
+static bool can_swap(struct mem_cgroup *memcg)
+{
+	for (; memcg; memcg = parent_mem_cgroup(memcg))
+		if (page_counter_read(&memcg->swap) >= READ_ONCE(memcg->swap.max))
+			return false;
+	return get_nr_swap_pages() > 0;
+}
+
+/* Could the calling worker's next step take its cgroup into reclaim? */
+bool hmmgpu_memcg_nearly_full(void)
+{
+	return is_nearly_full(current->active_memcg);
+}
+
+static bool is_charged_to(struct page *page, void *memcg)
+{
+	struct mem_cgroup *owner;
+	bool charged;
+
+	rcu_read_lock();
+	owner = page_memcg_check(compound_head(page));
+	charged = owner && mem_cgroup_is_descendant(owner, memcg);
+	rcu_read_unlock();
+	return charged;
+}
+
+static void evict_work(struct work_struct *work)
+{
+	struct mem_cgroup *memcg = READ_ONCE(evicting);
+
+	hmmgpu_evict_some(is_charged_to, memcg);
+	mem_cgroup_put(xchg(&evicting, NULL));
+	wake_up_all(&evicted);
+}
+
+static DECLARE_WORK(eviction, evict_work);
+
+/* Never SHRINK_EMPTY, which would undo hmmgpu_memcg_watch(). */
+static unsigned long shrinker_count(struct shrinker *unused, struct shrink_control *control)
+{
+	struct mem_cgroup *memcg = control->memcg;
+
+	return (control->gfp_mask & __GFP_IO) && is_nearly_full(memcg) && can_swap(memcg) ?
+	       SHRINKER_COUNT : 0;
+}
+
+/* Eviction allocates pages and takes locks that come before reclaim, so a worker does it. */
+static unsigned long shrinker_scan(struct shrinker *unused, struct shrink_control *control)
+{
+	struct mem_cgroup *memcg = control->memcg;
+
+	css_get(&memcg->css);
+	if (cmpxchg(&evicting, NULL, memcg))
+		css_put(&memcg->css);
+	else
+		queue_work(system_freezable_wq, &eviction);
+	wait_event_killable_timeout(evicted, !READ_ONCE(evicting), EVICTION_WAIT);
+	return SHRINK_STOP;
+}
+
+/*
+ * Have reclaim in the calling worker's cgroup call the shrinker from now on. A module can
+ * ask for that only by putting an object of that cgroup on the shrinker's list.
+ */
+void hmmgpu_memcg_watch(struct hmmgpu_space *space, struct mem_cgroup *memcg)
+{
+	struct list_head *marker;
+
+	if (!memcg || READ_ONCE(space->watched_memcg) == memcg->css.serial_nr)
+		return;
+	marker = kmem_cache_alloc_lru(markers, &lru, GFP_KERNEL | __GFP_NOWARN);
+	if (!marker)
+		return;
+
+	INIT_LIST_HEAD(marker);
+	list_lru_add_obj(&lru, marker);
+	list_lru_del_obj(&lru, marker);
+	kmem_cache_free(markers, marker);
+	WRITE_ONCE(space->watched_memcg, memcg->css.serial_nr);
+}
+
+int hmmgpu_memcg_init(void)
+{
+	markers = kmem_cache_create("hmmgpu_marker", sizeof(struct list_head), 0, SLAB_ACCOUNT,
+				    NULL);
+	if (!markers)
+		return -ENOMEM;
+
+	shrinker = hmmgpu_shrinker_create(shrinker_count, shrinker_scan);
+	if (!shrinker)
+		goto destroy_cache;
+	if (list_lru_init_memcg(&lru, shrinker))
+		goto free_shrinker;
+	return 0;
+
+free_shrinker:
+	hmmgpu_shrinker_free(shrinker);
+destroy_cache:
+	kmem_cache_destroy(markers);
+	return -ENOMEM;
+}
+
+void hmmgpu_memcg_exit(void)
+{
+	list_lru_destroy(&lru);
+	hmmgpu_shrinker_free(shrinker);
+	flush_work(&eviction);
+	kmem_cache_destroy(markers);
+}
+
+#endif /* CONFIG_MEMCG */

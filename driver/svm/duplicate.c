@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 
-#include <linux/moduleparam.h>
 #include <linux/swap.h>
 #include <linux/swapops.h>
 
@@ -31,31 +30,24 @@
  * that remembers what to restore. The driver changes that entry to the plain
  * readable kind, as fork() does to any migration entry that it meets, and lets the
  * migration fail. The entry is not present and the page is locked, so nobody else
- * can be using either. This is the driver's only write to a CPU page table, and
- * duplicate=0 turns it off.
+ * can be using either. duplicate=0 turns this off, with the driver's other
+ * writes to CPU page tables.
  *
  * A file's pages are never copied: write() changes them with no event in our mm.
  */
 
-static bool duplicate = true;
-module_param(duplicate, bool, 0444);
-MODULE_PARM_DESC(duplicate, "Make read copies of read-mostly memory (default: on)");
-
 bool hmmgpu_duplication_enabled(void)
 {
-	return IS_ENABLED(CONFIG_DEVICE_PRIVATE) && duplicate;
+	return hmmgpu_may_edit_ptes();
 }
 
-/* Change only the entry's type: its other bits belong to soft-dirty and userfaultfd. */
 static pte_t readable_migration_pte(pte_t pte)
 {
-	swp_entry_t entry = __pte_to_swp_entry(pte);
-	unsigned long type = __swp_type(entry);
+	unsigned long type = __swp_type(__pte_to_swp_entry(pte));
 
 	if (type != SWP_MIGRATION_WRITE && type != SWP_MIGRATION_READ_EXCLUSIVE)
 		return pte;
-	return __pte(pte_val(pte) ^ __swp_entry(type, 0).val ^
-		     __swp_entry(SWP_MIGRATION_READ, 0).val);
+	return hmmgpu_retype_pte(pte, SWP_MIGRATION_READ);
 }
 
 static void make_entries_readable(struct hmmgpu_migration *migration)

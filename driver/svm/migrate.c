@@ -23,6 +23,7 @@
 #include "region.h"
 #include "svm.h"
 #include "trace.h"
+#include "writable.h"
 
 /*
  * Linux cannot split a huge device page whose address is unknown, so an unbind loses it
@@ -557,6 +558,8 @@ static void abandon(struct hmmgpu_migration *migration)
 
 void hmmgpu_migration_finish(struct hmmgpu_migration *migration)
 {
+	const struct hmmgpu_move *move = &migration->move;
+
 	if (copied(migration)) {
 		switch_pages(migration);
 		account(migration);
@@ -565,8 +568,10 @@ void hmmgpu_migration_finish(struct hmmgpu_migration *migration)
 	}
 	finalize(migration);
 
-	if (migration->move.to)
-		hmmgpu_migration_unreserve(migration, migration->move.to->pagemap);
+	if (move->to) {
+		hmmgpu_mark_written(move->vma, move->base, migration->uncopied);
+		hmmgpu_migration_unreserve(migration, move->to->pagemap);
+	}
 	for (int gpu = 0; gpu < DRM_HMMGPU_MAX_GPUS; gpu++)
 		if (migration->held[gpu])
 			hmmgpu_pagemap_exit(migration->held[gpu]);

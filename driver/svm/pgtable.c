@@ -5,6 +5,7 @@
  */
 
 #include <linux/hmm.h>
+#include <linux/moduleparam.h>
 #include <linux/pgtable.h>
 #include <linux/swap.h>
 #include <linux/swapops.h>
@@ -12,6 +13,23 @@
 #include "compat/mm.h"
 #include "pageset.h"
 #include "pgtable.h"
+
+static bool duplicate = true;
+module_param(duplicate, bool, 0444);
+MODULE_PARM_DESC(duplicate, "Make read copies, and edit CPU page tables at all (default: on)");
+
+bool hmmgpu_may_edit_ptes(void)
+{
+	return IS_ENABLED(CONFIG_DEVICE_PRIVATE) && duplicate;
+}
+
+/* Change only a swap entry's type: its other bits belong to soft-dirty and userfaultfd. */
+pte_t hmmgpu_retype_pte(pte_t pte, unsigned int type)
+{
+	unsigned long old = __swp_type(__pte_to_swp_entry(pte));
+
+	return __pte(pte_val(pte) ^ __swp_entry(old, 0).val ^ __swp_entry(type, 0).val);
+}
 
 /* The PMD of @addr, or NULL with @next set past the gap */
 static pmd_t *find_pmd(struct mm_struct *mm, unsigned long addr, unsigned long *next)

@@ -4,6 +4,8 @@
 
 #include <linux/mm.h>
 
+bool hmmgpu_may_edit_ptes(void);
+pte_t hmmgpu_retype_pte(pte_t pte, unsigned int type);
 unsigned long hmmgpu_next_populated(struct vm_area_struct *vma, unsigned long addr,
 				    unsigned long end);
 pte_t *hmmgpu_lock_ptes(struct vm_area_struct *vma, unsigned long addr, spinlock_t **lock);

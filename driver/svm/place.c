@@ -11,6 +11,7 @@
 #include "evict.h"
 #include "memcg.h"
 #include "request.h"
+#include "writable.h"
 
 static bool is_fault(const struct hmmgpu_span *span)
 {
@@ -167,9 +168,9 @@ static bool send_home(struct hmmgpu_span *span, const unsigned long *pages,
 }
 
 /*
- * Some pages are of use only after a visit to the host. Above all, fork() and
- * mprotect() leave a device page read-only, and only a write fault on a host page
- * makes it writable again. Returns true if the survey is out of date.
+ * Some pages are of use only after a visit to the host. Above all, only a write
+ * fault on a host page can copy a page that fork() has shared.
+ * Returns true if the survey is out of date.
  */
 static bool detour(struct hmmgpu_span *span)
 {
@@ -184,7 +185,8 @@ static bool detour(struct hmmgpu_span *span)
 	pageset_and(unshare, span->write, span->read_only);
 	in_vram(span, pages);
 	pageset_and(pages, pages, unshare);
-	changed = send_home(span, pages, HMMGPU_CAUSE_UNSHARE);
+	changed = hmmgpu_make_writable(vma, span->block->start, pages);
+	changed |= send_home(span, pages, HMMGPU_CAUSE_UNSHARE);
 
 	if (span->copying)
 		changed |= send_home(span, span->found[HMMGPU_FOUND_NEAR], HMMGPU_CAUSE_DUPLICATE);

@@ -21,7 +21,7 @@ static void grow_tables(struct hmmgpu *gpu, size_t count)
 	}
 }
 
-/* The hog's work fails near the limit, and nobody is killed, not even within the cgroup. */
+/* As for the CPU, the cgroup's OOM killer takes the hog at the limit, and nobody else. */
 static void check_limit_stops(void (*hog)(struct hmmgpu *gpu))
 {
 	struct steps *steps = steps_create();
@@ -43,7 +43,8 @@ static void check_limit_stops(void (*hog)(struct hmmgpu *gpu))
 	CHECK(child_killed_by(victim, SIGKILL));
 	SYS(kill(neighbour, SIGTERM));
 	CHECK(child_killed_by(neighbour, SIGTERM));
-	CHECK(oom_kills() == kills);
+	CHECK(oom_kills() == kills + 1);
+	CHECK(read_number(CGROUP "/memory.events", "oom_kill ") == 1);
 
 	CHECK(read_number(CGROUP "/memory.events", "max ") > 0);
 	/* The kernel lets allocations that cannot wait go a little over. */
@@ -138,29 +139,26 @@ TEST_F(cgroup, pages_move_in_a_nearly_full_cgroup)
 	check_within_limit(move_when_nearly_full);
 }
 
-/* The CPU leaves less room than the driver's own records would take. */
+/* With nobody to kill, the work fails, and can be repeated when there is room. */
 static void work_when_full(struct hmmgpu *gpu)
 {
 	struct hmmgpu_stream *stream = hmmgpu_default_stream(gpu);
-	char *ballast = map_anon(LIMIT), *fresh = map_anon(BLOCK);
-	size_t size = 0;
+	char *ballast;
 
-	/* Charges come in batches, so only work that fails shows how full it is. */
-	do {
-		memset(ballast + size, 1, 4 * PAGE);
-		size += 4 * PAGE;
-		MUST(hmmgpu_prefetch(stream, ballast, PAGE, HMMGPU_HOST));
-	} while (!hmmgpu_stream_wait(stream, PATIENCE));
-	CHECK(size > LIMIT / 2);
+	/* The CPU's own faults would be tried for ever while the cgroup is full. */
+	CHECK(write_text("/proc/self/oom_score_adj", "-1000"));
+	CHECK(gpu_works(gpu));
+	SYS(mlockall(MCL_CURRENT));
+	ballast = map_anon(2 * LIMIT);
 
-	MUST(hmmgpu_fill(stream, fresh, 1, BLOCK));
+	MUST(hmmgpu_fill(stream, ballast, 1, 2 * LIMIT));
 	CHECK(hmmgpu_stream_wait(stream, PATIENCE) == -ENOMEM);
-	SYS(munmap(ballast, LIMIT));
-	gpu_fill(gpu, fresh, BLOCK, 2);
-	CHECK(cpu_reads_word(fresh, BLOCK, 2));
+	SYS(madvise(ballast, 2 * LIMIT, MADV_DONTNEED));
+	gpu_fill(gpu, ballast, LIMIT / 4, 2);
+	CHECK(cpu_reads_word(ballast, LIMIT / 4, 2));
 }
 
-TEST_F(cgroup, work_fails_in_a_full_cgroup)
+TEST_F(cgroup, work_fails_when_nobody_can_be_killed)
 {
 	REQUIRE_GUEST();
 	check_within_limit(work_when_full);

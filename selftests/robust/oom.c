@@ -9,8 +9,6 @@
 #include "lib/userfault.h"
 #include "shortage.h"
 
-#define LINGERERS	20
-
 BYSTANDER_FIXTURE(oom);
 
 /* The hugetlb pool takes most of the memory, which is far quicker than filling it. */
@@ -183,52 +181,37 @@ TEST_F(oom, process_mrelease)
 	EXPECT_TRUE(child_killed_by(victim, SIGKILL));
 }
 
-/*
- * It dies @lifetime seconds after SIGCONT, with a fault that waits for a userfaultfd.
- * Its files are the caller's, so a worker goes on holding its memory.
- */
-static pid_t start_lingerer(unsigned int lifetime)
+/* The killed process shares its files, and its GPU waits for a userfaultfd that stays open. */
+TEST_F(oom, a_blocked_fault_keeps_no_memory_of_a_dead_process)
 {
-	pid_t child = (pid_t)SYS(syscall(SYS_clone, CLONE_FILES | SIGCHLD, NULL, NULL, NULL, 0));
-	int status;
-
-	if (!child) {
-		char *missing = map_anon(PAGE);
-		int fd = SYS(userfault_register(missing, PAGE, 0, UFFDIO_REGISTER_MODE_MISSING));
-
-		SYS(prctl(PR_SET_PDEATHSIG, SIGKILL));
-		MUST(hmmgpu_fill(hmmgpu_default_stream(gpu_open(0)), missing, 1, PAGE));
-		userfault_next(fd);
-		SYS(kill(getpid(), SIGSTOP));
-		alarm(lifetime);
-		pause();
-	}
-	SYS(waitpid(child, &status, WUNTRACED));
-	CHECK(WIFSTOPPED(status));
-	return child;
-}
-
-/* Last, since it uses up the time for which the driver may delay the killer this minute. */
-TEST_F(oom, one_death_after_another_does_not_keep_the_killer_away)
-{
-	pid_t lingerers[LINGERERS];
-	int first_fd;
+	const size_t size = 4 * MIB;
+	int first_fd, status;
+	uint64_t vram_free;
+	pid_t child;
 
 	REQUIRE_GUEST();
+	REQUIRE(gpu_migrates(self->bystander.gpu), "the driver only mirrors");
 	first_fd = SYS(dup(STDOUT_FILENO));
-	/* Each death is within the grace of the one before. */
-	for (int i = 0; i < LINGERERS; i++)
-		lingerers[i] = start_lingerer(1 + 4 * i);
-	for (int i = 0; i < LINGERERS; i++)
-		SYS(kill(lingerers[i], SIGCONT));
-	ASSERT_TRUE(child_killed_by(lingerers[0], SIGALRM));
-	check_machine_stops(hog_with_cpu);
-	EXPECT_EQ(0, waitpid(lingerers[LINGERERS - 1], NULL, WNOHANG));
+	vram_free = gpu_attribute(self->bystander.gpu, HMMGPU_ATTR_VRAM_FREE);
+	child = (pid_t)SYS(syscall(SYS_clone, CLONE_FILES | SIGCHLD, NULL, NULL, NULL, 0));
+	if (!child) {
+		char *missing = map_anon(PAGE), *in_vram = map_anon(size);
+		int fd = SYS(userfault_register(missing, PAGE, 0, UFFDIO_REGISTER_MODE_MISSING));
+		struct hmmgpu *gpu = gpu_open(0);
 
-	for (int i = 1; i < LINGERERS; i++)
-		kill(lingerers[i], SIGKILL);
-	while (wait(NULL) > 0)
-		;
+		SYS(prctl(PR_SET_PDEATHSIG, SIGKILL));
+		gpu_fill(gpu, in_vram, size, 1);
+		MUST(hmmgpu_fill(hmmgpu_default_stream(gpu), missing, 1, PAGE));
+		userfault_next(fd);
+		SYS(kill(getpid(), SIGSTOP));
+	}
+	SYS(waitpid(child, &status, WUNTRACED));
+	ASSERT_TRUE(WIFSTOPPED(status));
+	ASSERT_LE(gpu_attribute(self->bystander.gpu, HMMGPU_ATTR_VRAM_FREE), vram_free - size);
+
+	SYS(kill(child, SIGKILL));
+	EXPECT_TRUE(child_killed_by(child, SIGKILL));
+	WAIT_FOR(gpu_attribute(self->bystander.gpu, HMMGPU_ATTR_VRAM_FREE) >= vram_free);
 	SYS(close_range(first_fd, ~0U, 0));
 }
 

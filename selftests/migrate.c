@@ -61,6 +61,9 @@ TEST_F(migrate, first_touch_copies_nothing)
 	gpu_fill(self->gpu, written, SIZE, 7);
 	ASSERT_TRUE(gpu_reads(self->gpu, read, SIZE, ZEROS));
 	EXPECT_TRUE(pages_moved(self->gpu, written, SIZE));
+	/* As for the CPU, a read takes no memory. */
+	EXPECT_TRUE(pages_stay(self->gpu, read, SIZE, HMMGPU_STAY_UNWRITTEN));
+	gpu_add(self->gpu, read, SIZE, 0);
 	EXPECT_TRUE(pages_moved(self->gpu, read, SIZE));
 	EXPECT_EQ(0, gpu_counters(self->gpu).bytes_to_device);
 	EXPECT_TRUE(cpu_reads_word(written, SIZE, 7));
@@ -72,6 +75,8 @@ TEST_F(migrate, reused_vram_reads_as_zeros)
 	for (int turn = 0; turn < 4; turn++) {
 		char *buffer = map_anon(BLOCK);
 
+		gpu_add(self->gpu, buffer, BLOCK, 0);
+		ASSERT_TRUE(pages_moved(self->gpu, buffer, BLOCK));
 		ASSERT_TRUE(gpu_reads(self->gpu, buffer, BLOCK, ZEROS));
 		gpu_fill(self->gpu, buffer, BLOCK, ~0ULL);
 		SYS(munmap(buffer, BLOCK));
@@ -88,6 +93,12 @@ TEST_F(migrate, pages_holes_and_zero_pages_mixed)
 		ASSERT_TRUE(cpu_reads(buffer + at + PAGE, PAGE, ZEROS));
 	}
 	ASSERT_EQ(checksum(model, SIZE), gpu_checksum(self->gpu, buffer, SIZE));
+	for (size_t at = 0; at + 3 * PAGE <= SIZE; at += 3 * PAGE) {
+		EXPECT_TRUE(pages_moved(self->gpu, buffer + at, PAGE));
+		EXPECT_TRUE(pages_stay(self->gpu, buffer + at + PAGE, 2 * PAGE,
+				       HMMGPU_STAY_UNWRITTEN));
+	}
+	gpu_add(self->gpu, buffer, SIZE, 0);
 	EXPECT_TRUE(pages_moved(self->gpu, buffer, SIZE));
 	EXPECT_LE(gpu_counters(self->gpu).bytes_to_device, SIZE / 3);
 	EXPECT_EQ(0, memcmp(model, buffer, SIZE));

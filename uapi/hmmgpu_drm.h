@@ -472,8 +472,9 @@ struct drm_hmmgpu_query_range {
  * @DRM_HMMGPU_STAY_NO_MIGRATION: The driver only mirrors.
  * @DRM_HMMGPU_STAY_LOCKED: mlock() promises the CPU that it will not fault.
  * @DRM_HMMGPU_STAY_EXECUTABLE: The CPU may execute it.
- * @DRM_HMMGPU_STAY_MERGED: KSM shares it, until it is written.
+ * @DRM_HMMGPU_STAY_MERGED: KSM may merge its mapping.
  * @DRM_HMMGPU_STAY_BUSY: The kernel was using it, or its copy failed.
+ * @DRM_HMMGPU_STAY_UNWRITTEN: It is the kernel's page of zeros, until it is written.
  */
 enum drm_hmmgpu_stay {
 	DRM_HMMGPU_STAY_NONE,
@@ -488,6 +489,7 @@ enum drm_hmmgpu_stay {
 	DRM_HMMGPU_STAY_EXECUTABLE,
 	DRM_HMMGPU_STAY_MERGED,
 	DRM_HMMGPU_STAY_BUSY,
+	DRM_HMMGPU_STAY_UNWRITTEN,
 };
 
 /* The CPU's page table has a huge page here, in RAM or in VRAM. */

@@ -133,6 +133,8 @@ enum drm_hmmgpu_stay hmmgpu_page_stay(const struct hmmgpu_region *region,
 		return stay;
 	if (hmmgpu_advice_keeps_in_place(&region->advice, pagemap->gpu))
 		return DRM_HMMGPU_STAY_ADVICE;
+	if (folio && !folio_test_anon(folio))
+		return DRM_HMMGPU_STAY_UNWRITTEN;
 	if (test_bit(index, contended))
 		return DRM_HMMGPU_STAY_THRASHING;
 	if (block->history.no_vram & BIT(pagemap->gpu))

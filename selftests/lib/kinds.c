@@ -243,7 +243,7 @@ const struct kind kind_thread_stack = { create_thread_stack };
 const struct kind kind_data_section = { create_data };
 const struct kind kind_bss_section = { create_bss };
 const struct kind kind_tls = { create_tls };
-const struct kind kind_untouched = { create_untouched };
+const struct kind kind_untouched = { create_untouched, .stay_unwritten = HMMGPU_STAY_UNWRITTEN };
 const struct kind kind_thp = { create_thp };
 const struct kind kind_hugetlb = { create_hugetlb, .stay = HMMGPU_STAY_HUGETLB };
 const struct kind kind_mlocked = { create_mlocked, .stay = HMMGPU_STAY_LOCKED };

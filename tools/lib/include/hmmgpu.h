@@ -744,8 +744,9 @@ int hmmgpu_query_range(struct hmmgpu *gpu, const void *addr, size_t size,
  * @HMMGPU_STAY_NO_MIGRATION: The driver only mirrors.
  * @HMMGPU_STAY_LOCKED: mlock() promises the CPU that it will not fault.
  * @HMMGPU_STAY_EXECUTABLE: The CPU may execute it.
- * @HMMGPU_STAY_MERGED: KSM shares it, until it is written.
+ * @HMMGPU_STAY_MERGED: KSM may merge its mapping.
  * @HMMGPU_STAY_BUSY: The kernel was using it, or its copy failed.
+ * @HMMGPU_STAY_UNWRITTEN: It is the kernel's page of zeros, until it is written.
  */
 enum hmmgpu_stay {
 	HMMGPU_STAY_NONE,
@@ -760,6 +761,7 @@ enum hmmgpu_stay {
 	HMMGPU_STAY_EXECUTABLE,
 	HMMGPU_STAY_MERGED,
 	HMMGPU_STAY_BUSY,
+	HMMGPU_STAY_UNWRITTEN,
 };
 
 /* The CPU's page table has a huge page here, in RAM or in VRAM. */

@@ -20,7 +20,8 @@ def retype_registers(function: Function) -> None:
     def leader(register: Register) -> Register:
         while register in leaders:
             above = leaders[register]
-            register = leaders[register] = leaders.get(above, above)
+            leaders[register] = leaders.get(above, above)
+            register = leaders[register]
         return register
 
     for instruction in function.instructions():

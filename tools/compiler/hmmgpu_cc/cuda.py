@@ -51,7 +51,8 @@ def device_pass(tools: Toolchain, source: str) -> str:
               "-O3", "-g0", "-gline-directives-only", "-w", "-fno-sanitize=all", "-fno-lto",
               *tools.options.device_flags, "-S", "-emit-llvm", "-o", str(ir_file), source)
     ir = ir_file.read_text()
-    ir_file.write_text(llvm_ir.call_libdevice(ir))
+    libraries = (f"{tools.cudadir}/", "/usr/include/", "/usr/lib/")
+    ir_file.write_text(llvm_ir.attribute_to_callers(llvm_ir.call_libdevice(ir), libraries))
     contract = [flag for flag in tools.options.device_flags if flag.startswith("-ffp-contract")]
     ptx = tools.run(*tools.clang, "-cc1", "-triple", "nvptx64-nvidia-cuda", "-target-cpu",
                     ARCHITECTURE, "-target-feature", PTX_FEATURE, "-O3", "-disable-llvm-passes",

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: MIT
 """What has to be read from a device pass's LLVM IR, or changed in it, before it becomes PTX"""
 
+import os
 import re
 
 _MANAGED = re.compile(r'^@"?([^\s"]+)"? = .*, section "\.bss\.hmmgpu\.managed"', re.M)
@@ -11,6 +12,12 @@ _MATHS = """acos acosh asin asinh atan atan2 atanh cbrt cos cosh erf erfc exp ex
     remainder remquo scalbn sin sinh tan tanh tgamma""".split()
 _DECLARATION = re.compile(rf"^declare .*?@((?:llvm\.)?({'|'.join(_MATHS)})"
                           r"(f|(?:\.i64)?\.f32(?:\.i32)?|(?:\.i64)?\.f64(?:\.i32)?|))\(.*\n", re.M)
+
+_FILE = re.compile(r'^!(\d+) = !DIFile\(filename: "([^"]*)", directory: "([^"]*)"', re.M)
+_SCOPE = re.compile(r"^!(\d+) = (?:distinct )?!DI(?:Subprogram|LexicalBlock\w*)\(.*?file: !(\d+)",
+                    re.M)
+_LOCATION = re.compile(r"^!(\d+) = (?:distinct )?!DILocation\((.*?scope: !(\d+)"
+                       r"(?:, inlinedAt: !(\d+))?.*)\)$", re.M)
 
 
 def managed_variables(ir: str) -> set[str]:
@@ -25,3 +32,22 @@ def call_libdevice(ir: str) -> str:
             ir = ir.replace(match[0], "")
         ir = ir.replace(f"@{old}(", new)
     return ir
+
+
+def attribute_to_callers(ir: str, libraries: tuple[str, ...]) -> str:
+    """
+    Gives code that was inlined from a header in these directories the line that called it.
+    PTX has one line for an instruction, and the user's is the one to report.
+    """
+    files = {number for number, name, directory in _FILE.findall(ir)
+             if os.path.normpath(os.path.join(directory, name)).startswith(libraries)}
+    scopes = {number for number, file in _SCOPE.findall(ir) if file in files}
+    locations = {number: rest for number, *rest in _LOCATION.findall(ir)}
+
+    def rewrite(match: re.Match[str]) -> str:
+        fields, scope, caller = locations[match[1]]
+        while scope in scopes and caller:
+            fields, scope, caller = locations[caller]
+        return match[0] if scope in scopes else match[0].replace(match[2], fields)
+
+    return _LOCATION.sub(rewrite, ir)

@@ -41,6 +41,94 @@ TEST_F(policy, sparse_faults_do_not)
 	EXPECT_LE(gpu_counters(self->gpu).bytes_to_host, 20 * touched * PAGE);
 }
 
+/*
+ * One mapping holds two arrays of the GPU's, each with memory of the CPU's above it, as malloc()
+ * puts arrays beside thread-local storage and one another.
+ */
+struct layout {
+	size_t offset, array, neighbour;
+	/* The CPU writes this far apart, upward unless it is negative. */
+	long stride;
+};
+
+static const struct layout layouts[] = {
+	{ 5 * PAGE, BLOCK, 2 * PAGE, PAGE },
+	{ 5 * PAGE, BLOCK, 3 * PAGE, -PAGE },
+	{ 100 * PAGE + 16, MIB, 3 * PAGE, PAGE },
+	{ 300 * PAGE + 16, MIB + 808, 40 * PAGE, -PAGE },
+	{ 0, BLOCK + 7 * PAGE, 60 * PAGE, PAGE },
+	{ 77 * PAGE, MIB, 120 * PAGE, 4 * PAGE },
+};
+
+static void cpu_touches(char *start, size_t size, long stride)
+{
+	for (size_t at = 0; at < size; at += labs(stride))
+		(*(volatile char *)(stride > 0 ? start + at : start + size - 1 - at))++;
+}
+
+static void each_uses_its_own(struct hmmgpu *gpu, char *first, const struct layout *layout,
+			      int rounds)
+{
+	char *second = first + layout->array + layout->neighbour;
+
+	while (rounds--) {
+		gpu_fill(gpu, first, layout->array, 1);
+		gpu_fill(gpu, second, layout->array, 2);
+		cpu_touches(first + layout->array, layout->neighbour, layout->stride);
+		cpu_touches(second + layout->array, layout->neighbour, layout->stride);
+	}
+}
+
+TEST_F(policy, what_the_cpu_uses_does_not_drag_its_neighbours_home)
+{
+	REQUIRE_POLICY(self->gpu);
+	for (size_t i = 0; i < ARRAY_SIZE(layouts); i++) {
+		const struct layout *layout = &layouts[i];
+		size_t size = layout->offset + 2 * (layout->array + layout->neighbour);
+		char *mapping = map_pattern(size + PAGE - size % PAGE, ZEROS);
+		uint64_t before = gpu_counters(self->gpu).bytes_to_host, settled;
+
+		/* A page that holds some of both goes to and fro until it is held. */
+		each_uses_its_own(self->gpu, mapping + layout->offset, layout, 10);
+		settled = gpu_counters(self->gpu).bytes_to_host;
+		EXPECT_LE(settled - before, 8 * layout->neighbour + 32 * PAGE)
+			TH_LOG("layout %zu", i);
+		each_uses_its_own(self->gpu, mapping + layout->offset, layout, 3);
+		EXPECT_EQ(settled, gpu_counters(self->gpu).bytes_to_host) TH_LOG("layout %zu", i);
+		EXPECT_GE(bytes_at(self->gpu, mapping, size, 0), 2 * layout->array - 4 * PAGE);
+		SYS(munmap(mapping, size));
+	}
+}
+
+TEST_F(policy, an_array_on_the_stack_stays_in_vram)
+{
+	uint64_t array[MIB / 8];
+
+	REQUIRE_POLICY(self->gpu);
+	memset(array, 0, sizeof(array));
+	for (int round = 0; round < 12; round++)
+		gpu_fill(self->gpu, array, sizeof(array), round);
+	EXPECT_LE(gpu_counters(self->gpu).bytes_to_host, MIB / 4);
+	EXPECT_GE(bytes_at(self->gpu, array, sizeof(array), 0), sizeof(array) - 2 * PAGE);
+	EXPECT_TRUE(cpu_reads_word(array, sizeof(array), 11));
+}
+
+TEST_F(policy, reading_a_result_learns_to_spare_the_input)
+{
+	const size_t result = BLOCK + 41 * PAGE, size = result + BLOCK;
+	char *buffer = map_anon(size);
+	uint64_t faults = 0;
+
+	REQUIRE_POLICY(self->gpu);
+	for (int round = 0; round < 5; round++) {
+		gpu_fill(self->gpu, buffer, size, 1);
+		faults = gpu_counters(self->gpu).cpu_faults;
+		cpu_touches(buffer, result, PAGE);
+	}
+	EXPECT_TRUE(pages_moved(self->gpu, buffer + result, size - result));
+	EXPECT_LE(gpu_counters(self->gpu).cpu_faults - faults, 24);
+}
+
 /* The CPU and the GPU each add 1 to the word, in strict alternation. */
 static void alternate(struct hmmgpu *gpu, uint64_t *word, int turns)
 {

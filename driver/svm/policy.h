@@ -118,8 +118,8 @@ struct hmmgpu_room_facts {
 
 /**
  * struct hmmgpu_chunk_facts - 2 MiB of VRAM that could be evicted
- * @last_use: The device's clock when it was last used or filled; 0 without reports.
- * @filled: Orders the chunks by when they were last filled.
+ * @last_use: The device's clock when it was last used, filled or prefetched; 0 without reports.
+ * @filled: Orders the chunks by when they were last filled or prefetched.
  */
 struct hmmgpu_chunk_facts {
 	u64 last_use;
@@ -177,6 +177,8 @@ extern const struct hmmgpu_policy hmmgpu_lru_policy;
 extern const struct hmmgpu_policy *hmmgpu_policy;
 
 int hmmgpu_policy_init(void);
+void hmmgpu_sweep_window(const struct hmmgpu_fault_facts *facts, struct hmmgpu_read_ahead *ahead,
+			 struct hmmgpu_history *history, unsigned long *start, unsigned long *end);
 
 static inline void hmmgpu_policy_contended(const struct hmmgpu_history *history,
 					   unsigned long *pages)

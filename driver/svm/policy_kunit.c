@@ -37,8 +37,14 @@ static struct hmmgpu_history *history_at(struct scene *scene, unsigned long addr
 static unsigned long serve(struct kunit *test, const struct hmmgpu_fault_facts *facts)
 {
 	struct scene *scene = test->priv;
+	struct hmmgpu_fault_facts all = *facts;
 
-	scene->policy->window(facts, &scene->ahead, history_at(scene, facts->start), &scene->start,
+	for (int i = 0; i < ARRAY_SIZE(all.around); i++) {
+		unsigned long addr = facts->start + (i - HMMGPU_REACH) * BLOCK;
+
+		all.around[i] = addr >= BASE && addr < END ? history_at(scene, addr) : NULL;
+	}
+	scene->policy->window(&all, &scene->ahead, history_at(scene, facts->start), &scene->start,
 			      &scene->end);
 	KUNIT_ASSERT_LE(test, scene->start, facts->start);
 	KUNIT_ASSERT_GE(test, scene->end, facts->end);
@@ -170,6 +176,74 @@ static void sides_that_take_turns_are_not_dense(struct kunit *test)
 {
 	for (int turn = 0; turn < 100; turn++)
 		KUNIT_ASSERT_EQ(test, fault(test, turn % 2 ? GPU : OTHER_GPU, BASE), PAGES(8));
+}
+
+static void cpu_faults_that_alternate_are_no_sweep(struct kunit *test)
+{
+	for (int turn = 0; turn < 20; turn++)
+		KUNIT_ASSERT_LE(test, fault(test, CPU, BASE + PAGES(100 + turn % 2)), PAGES(4));
+}
+
+/* Returns the end of the last window, or its start if @to lies below @from. */
+static unsigned long sweep(struct kunit *test, int by, unsigned long from, unsigned long to)
+{
+	struct scene *scene = test->priv;
+	bool up = to > from;
+
+	while (up ? from < to : from > to) {
+		fault(test, by, up ? from : from - PAGE_SIZE);
+		from = up ? scene->end : scene->start;
+	}
+	return from;
+}
+
+/* The two sides share a read-ahead state here, so each forgets the other's sweeps. */
+static void change_sides(struct scene *scene)
+{
+	memset(&scene->ahead, 0, sizeof(scene->ahead));
+}
+
+static void a_sweep_stops_at_the_other_sides_page(struct kunit *test)
+{
+	const unsigned long page = BASE + 9 * BLOCK + PAGES(77);
+
+	for (int round = 0; round < 2; round++) {
+		int by = round ? GPU : CPU;
+
+		fault(test, round ? CPU : GPU, page);
+		change_sides(test->priv);
+		KUNIT_EXPECT_EQ(test, sweep(test, by, BASE, page), page);
+		KUNIT_EXPECT_EQ(test, sweep(test, by, END, page + PAGE_SIZE), page + PAGE_SIZE);
+		KUNIT_EXPECT_EQ(test, fault(test, by, page), PAGE_SIZE);
+		memset(((struct scene *)test->priv)->history, 0,
+		       BLOCKS * sizeof(struct hmmgpu_history));
+		change_sides(test->priv);
+	}
+}
+
+static void a_repeated_sweep_learns_its_end(struct kunit *test)
+{
+	const unsigned long low = BASE + 9 * BLOCK + PAGES(77), high = END - 9 * BLOCK - PAGES(201);
+
+	for (int round = 0; round < 4; round++)
+		sweep(test, CPU, low, high);
+	KUNIT_EXPECT_EQ(test, sweep(test, CPU, low, high), high);
+	change_sides(test->priv);
+	for (int round = 0; round < 4; round++)
+		sweep(test, CPU, high, low);
+	KUNIT_EXPECT_EQ(test, sweep(test, CPU, high, low), low);
+}
+
+/* The first array's last window reaches the second, whose sweep must not pass for its own. */
+static void sweeps_of_neighbours_learn_their_ends_apart(struct kunit *test)
+{
+	const unsigned long end = BASE + BLOCK + PAGES(77), second = BASE + 4 * BLOCK;
+
+	for (int round = 0; round < 4; round++) {
+		sweep(test, CPU, BASE, end);
+		sweep(test, CPU, second, second + 2 * BLOCK);
+	}
+	KUNIT_EXPECT_EQ(test, sweep(test, CPU, BASE, end), end);
 }
 
 static struct hmmgpu_room_facts room(u64 victim_last_use)
@@ -395,6 +469,10 @@ static struct kunit_case default_cases[] = {
 	KUNIT_CASE(sparse_faults_after_a_sweep_back_off),
 	KUNIT_CASE(a_dense_block_moves_whole),
 	KUNIT_CASE(sides_that_take_turns_are_not_dense),
+	KUNIT_CASE(cpu_faults_that_alternate_are_no_sweep),
+	KUNIT_CASE(a_sweep_stops_at_the_other_sides_page),
+	KUNIT_CASE(a_repeated_sweep_learns_its_end),
+	KUNIT_CASE(sweeps_of_neighbours_learn_their_ends_apart),
 	KUNIT_CASE(a_cyclic_sweep_earns_no_vram),
 	KUNIT_CASE(a_second_read_earns_an_idle_chunk),
 	KUNIT_CASE(a_block_that_keeps_losing_needs_more),

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * The baseline: every fault moves its whole block, and the block that came in
- * first makes room.
+ * first makes room. Despite the name that is FIFO: a prefetch renews a block,
+ * but a GPU's use of it does not.
  */
 
 #include "policy.h"

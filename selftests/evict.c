@@ -76,6 +76,80 @@ TEST_F(evict, a_prefetch_makes_room)
 	EXPECT_TRUE(stamped(self->gpu, old, VRAM, 1));
 }
 
+TEST_F(evict, a_prefetch_renews_what_is_there_already)
+{
+	const size_t half = VRAM / 2;
+	char *renewed = map_resident(self->gpu, half, 1), *stale = map_resident(self->gpu, half, 50);
+
+	REQUIRE_MIGRATION(self->gpu);
+	/* The GPU's mappings go, and the pages stay. */
+	SYS(mprotect(renewed, half / 2, PROT_READ));
+	gpu_prefetch(self->gpu, renewed, half, 0);
+	gpu_prefetch(self->gpu, map_anon(half), half, 0);
+	EXPECT_TRUE(pages_moved(self->gpu, renewed, half));
+	EXPECT_TRUE(pages_at(self->gpu, stale, half, HMMGPU_HOST));
+}
+
+TEST_F(evict, a_prefetch_renews_read_copies)
+{
+	const size_t half = VRAM / 2;
+	char *renewed = map_pattern(BLOCK, PATTERN(1)), *stale;
+
+	REQUIRE_DUPLICATION(self->gpu);
+	gpu_advise(self->gpu, renewed, BLOCK, HMMGPU_ADVISE_SET_READ_MOSTLY, 0);
+	gpu_prefetch(self->gpu, renewed, BLOCK, 0);
+	stale = map_resident(self->gpu, VRAM - BLOCK, 1);
+	gpu_prefetch(self->gpu, renewed, BLOCK, 0);
+	gpu_prefetch(self->gpu, map_anon(half), half, 0);
+	EXPECT_TRUE(pages_copied_to(self->gpu, renewed, BLOCK, gpu_bit(self->gpu)));
+	EXPECT_EQ(half, bytes_at(self->gpu, stale, VRAM - BLOCK, HMMGPU_HOST));
+}
+
+TEST_F(evict, a_prefetch_spares_its_own_end)
+{
+	const size_t half = VRAM / 2;
+	char *range = map_anon(VRAM), *stale;
+
+	REQUIRE_MIGRATION(self->gpu);
+	gpu_prefetch(self->gpu, range + half, half, 0);
+	stale = map_resident(self->gpu, half, 1);
+	gpu_prefetch(self->gpu, range, VRAM, 0);
+	EXPECT_TRUE(pages_moved(self->gpu, range, VRAM));
+	EXPECT_EQ(half, gpu_counters(self->gpu).bytes_evicted);
+	EXPECT_TRUE(stamped(self->gpu, stale, half, 1));
+}
+
+TEST_F(evict, ranges_that_share_chunks_leave_apart)
+{
+	const size_t half = VRAM / 2, piece = BLOCK / 4;
+	char *renewed = map_anon(half), *stale = map_anon(half), *new = map_anon(half);
+
+	REQUIRE_MIGRATION(self->gpu);
+	for (size_t at = 0; at < half; at += piece) {
+		gpu_prefetch(self->gpu, renewed + at, piece, 0);
+		gpu_prefetch(self->gpu, stale + at, piece, 0);
+	}
+	stamp(self->gpu, stale, half, 1);
+	gpu_prefetch(self->gpu, renewed, half, 0);
+	gpu_prefetch(self->gpu, new, half, 0);
+	EXPECT_TRUE(pages_moved(self->gpu, renewed, half));
+	EXPECT_TRUE(pages_moved(self->gpu, new, half));
+	EXPECT_TRUE(stamped(self->gpu, stale, half, 1));
+}
+
+TEST_F(evict, a_prefetch_larger_than_vram_keeps_its_start)
+{
+	const size_t size = VRAM + 2 * BLOCK;
+	char *buffer = map_anon(size);
+
+	REQUIRE_MIGRATION(self->gpu);
+	for (int turn = 0; turn < 2; turn++)
+		gpu_prefetch(self->gpu, buffer, size, 0);
+	EXPECT_TRUE(pages_moved(self->gpu, buffer, VRAM));
+	EXPECT_TRUE(pages_stay(self->gpu, buffer + VRAM, size - VRAM, HMMGPU_STAY_NO_VRAM));
+	EXPECT_EQ(0, gpu_counters(self->gpu).bytes_evicted);
+}
+
 TEST_F(evict, a_prefetch_larger_than_vram_ends)
 {
 	const size_t size = VRAM + 2 * BLOCK;

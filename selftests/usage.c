@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* fdinfo and hmmgpu-smi report what a process holds in VRAM. */
+/* fdinfo and hmmgpu-smi report what a process holds in VRAM, and how busy it is. */
+#include <sched.h>
+#include <sys/mount.h>
+
 #include "lib/selftest.h"
 
 #define MIGRATED	(2 * BLOCK)
@@ -75,6 +78,89 @@ TEST_F(usage, fdinfo)
 	EXPECT_IN(text, "drm-driver:hmmgpu");
 	EXPECT_IN(text, "drm-client-id:");
 	EXPECT_IN(text, "drm-resident-vram:%zuKiB", total / KIB);
+}
+
+static long fdinfo(struct hmmgpu *gpu, const char *key)
+{
+	char path[64];
+
+	snprintf(path, sizeof(path), "/proc/self/fdinfo/%d", hmmgpu_fd(gpu));
+	return read_number(path, key);
+}
+
+/* A monitor adds up one file for each client id. */
+TEST_F(usage, a_process_is_one_client)
+{
+	long id = fdinfo(self->gpu, "drm-client-id:");
+	long resident = fdinfo(self->gpu, "drm-resident-vram:");
+	struct hmmgpu *second = gpu_open(0);
+	pid_t child;
+
+	gpu_alloc(second, HMMGPU_MEMORY_DEVICE, BLOCK);
+	EXPECT_EQ(id, fdinfo(second, "drm-client-id:"));
+	EXPECT_EQ(resident + BLOCK / KIB, fdinfo(second, "drm-resident-vram:"));
+
+	child = child_start();
+	if (!child) {
+		struct hmmgpu *own = gpu_open(0);
+
+		CHECK(fdinfo(second, "drm-client-id:") == id);
+		CHECK(fdinfo(own, "drm-client-id:") != id);
+		CHECK(fdinfo(own, "drm-resident-vram:") == 0);
+		_exit(0);
+	}
+	EXPECT_TRUE(child_passed(child));
+}
+
+TEST_F(usage, busy_time_runs_once_while_any_stream_does)
+{
+	static const char key[] = "drm-engine-compute:";
+	int64_t start = now(), before = fdinfo(self->gpu, key), began, busy;
+	struct hmmgpu_stream *streams[3];
+
+	for (size_t i = 0; i < ARRAY_SIZE(streams); i++)
+		streams[i] = writer_start(self->gpu, map_shared(PAGE), PAGE, PATTERN(1));
+	began = now();
+	usleep(200000);
+	began = now() - began;
+	busy = fdinfo(self->gpu, key) - before;
+	EXPECT_GE(busy, began);
+	EXPECT_LE(busy, now() - start);
+
+	for (size_t i = 0; i < ARRAY_SIZE(streams); i++)
+		endless_stop(streams[i]);
+	busy = fdinfo(self->gpu, key);
+	usleep(10000);
+	EXPECT_EQ(busy, fdinfo(self->gpu, key));
+}
+
+static void check_pids_as_init(struct hmmgpu *outer)
+{
+	struct hmmgpu *gpu = gpu_open(0);
+	const char *text = output_of("hmmgpu-smi --json");
+
+	CHECK(fdinfo(gpu, "hmmgpu-pid:") == 1);
+	CHECK(fdinfo(outer, "hmmgpu-pid:") == 0);
+	CHECK(strstr(text, "\"processes\":[{\"pid\":1,\"name\":\"usage\""));
+	CHECK(!strstr(text, "},{\"pid\""));
+	hmmgpu_close(gpu);
+}
+
+TEST_F(usage, pids_are_those_of_the_readers_namespace)
+{
+	pid_t child;
+
+	REQUIRE(!unshare(CLONE_NEWPID), "a PID namespace cannot be made");
+	child = child_start();
+	if (!child) {
+		check_pids_as_init(self->gpu);
+		SYS(unshare(CLONE_NEWNS));
+		SYS(mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL));
+		SYS(mount("proc", "/proc", "proc", 0, NULL));
+		check_pids_as_init(self->gpu);
+		_exit(0);
+	}
+	EXPECT_TRUE(child_passed(child));
 }
 
 TEST_F(usage, smi_json)

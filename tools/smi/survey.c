@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/pidfd.h>
 #include <unistd.h>
 
 #include "node.h"
@@ -55,6 +56,26 @@ static bool read_client(const char *fdinfo, struct client *client)
 	return client->is_ours;
 }
 
+/* fdinfo gives pids as our namespace has them, but /proc may belong to an outer one. */
+static long pid_in_proc(long pid)
+{
+	int fd = pidfd_open(pid, 0);
+	char line[256];
+	FILE *file;
+
+	if (fd < 0)
+		return pid;
+	snprintf(line, sizeof(line), "/proc/self/fdinfo/%d", fd);
+	file = fopen(line, "re");
+	while (file && fgets(line, sizeof(line), file))
+		if (!strncmp(line, "Pid:", 4))
+			pid = strtol(line + 4, NULL, 10);
+	if (file)
+		fclose(file);
+	close(fd);
+	return pid;
+}
+
 /* A process chooses its own name, so keep it from steering the terminal. */
 static void read_name(struct process *process)
 {
@@ -62,7 +83,7 @@ static void read_name(struct process *process)
 	size_t length;
 	FILE *file;
 
-	snprintf(path, sizeof(path), "/proc/%ld/comm", process->pid);
+	snprintf(path, sizeof(path), "/proc/%ld/comm", pid_in_proc(process->pid));
 	file = fopen(path, "re");
 	if (!file)
 		return;

@@ -2,6 +2,8 @@
 /* hmmgpu-trace, on the programs of scenes.c */
 #include <glob.h>
 #include <json-c/json.h>
+#include <sched.h>
+#include <sys/mount.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 
@@ -197,6 +199,8 @@ FIXTURE_SETUP(tool)
 	CHECK(!mkdir(DIRECTORY, 0755) || errno == EEXIST);
 	unlink(OUTPUT ".json");
 	unlink(OUTPUT ".svg");
+	unlink(OUTPUT ".partial.json");
+	unlink(OUTPUT ".partial.svg");
 }
 
 FIXTURE_TEARDOWN(tool)
@@ -373,6 +377,99 @@ TEST_F(tool, cleans_up_after_a_killed_run_and_a_missing_program)
 	EXPECT_TRUE(has(run.report, "cannot run /no/such/program: No such file"));
 	EXPECT_EQ(NULL, run.trace);
 	EXPECT_STREQ("an older picture", run.picture);
+}
+
+/* The files of @good are as they were, and no temporary one is left. */
+static bool is_kept(const struct run *good, const char *trace)
+{
+	glob_t found = {};
+
+	return !strcmp(trace, read_file(OUTPUT ".json")) &&
+	       !strcmp(good->picture, read_file(OUTPUT ".svg")) &&
+	       glob(DIRECTORY "/.hmmgpu*", 0, NULL, &found) == GLOB_NOMATCH;
+}
+
+TEST_F(tool, a_cut_run_leaves_the_older_trace)
+{
+	struct run good = RUN("true"), run;
+	char *trace = read_file(OUTPUT ".json");
+	pid_t sleeper, tracer;
+
+	run = RUN("sh", "-c", "kill -9 $$");
+	EXPECT_EQ(128 + SIGKILL, run.status);
+	EXPECT_TRUE(is_kept(&good, trace) && has(run.report, "Wrote " OUTPUT ".partial.svg"));
+	EXPECT_TRUE(has(read_file(OUTPUT ".partial.json"), "kill -9"));
+
+	RUN("--max-events", "1", "true");
+	EXPECT_TRUE(is_kept(&good, trace));
+
+	tracer = start_sleeper(&sleeper);
+	SYS(kill(tracer, SIGTERM));
+	finish(tracer);
+	EXPECT_TRUE(is_kept(&good, trace));
+
+	/* A program that fails by itself has run to its end. */
+	run = RUN("sh", "-c", "exit 3");
+	EXPECT_TRUE(has(text(run.summary, "command"), "exit 3"));
+}
+
+TEST_F(tool, an_output_that_fails_leaves_both_older_ones)
+{
+	struct run good, run;
+	char *trace;
+
+	SYS(unshare(CLONE_NEWNS));
+	SYS(mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL));
+	/* Room for the report, both older files and the new trace, but not the new picture */
+	SYS(mount("tmpfs", DIRECTORY, "tmpfs", 0, "size=16k"));
+	good = RUN("true");
+	ASSERT_EQ(0, good.status) TH_LOG("%s", good.report);
+	trace = read_file(OUTPUT ".json");
+
+	run = RUN("true", "again");
+	EXPECT_EQ(125, run.status);
+	EXPECT_TRUE(has(run.report, "cannot write " OUTPUT ".svg: No space left"));
+	EXPECT_TRUE(is_kept(&good, trace));
+}
+
+TEST_F(tool, replaces_a_file_behind_its_link_and_keeps_its_mode)
+{
+	struct stat link, target;
+
+	SYS(close(SYS(creat(DIRECTORY "/target", 0640))));
+	ASSERT_TRUE(write_text(DIRECTORY "/target", "an older picture"));
+	SYS(symlink("target", OUTPUT ".svg"));
+	EXPECT_TRUE(has(RUN("true").picture, "</svg>"));
+	SYS(lstat(OUTPUT ".svg", &link));
+	SYS(stat(OUTPUT ".svg", &target));
+	EXPECT_TRUE(S_ISLNK(link.st_mode));
+	EXPECT_EQ(0640, target.st_mode & 0777);
+}
+
+TEST_F(tool, names_processes_as_its_own_namespace_does)
+{
+	int parent, child;
+	struct run run;
+
+	REQUIRE(self->migrates, "the driver only mirrors");
+	REQUIRE(!unshare(CLONE_NEWPID), "a PID namespace cannot be made");
+	run = RUN("--all", SCENES, "mappings");
+	ASSERT_EQ(0, run.status) TH_LOG("%s%s", run.printed, run.report);
+	ASSERT_EQ(2, sscanf(run.printed, "%d %d", &parent, &child));
+	EXPECT_EQ(2, parent);
+	EXPECT_EQ(parent, number(find(&run, "[anonymous]", SIZE_THREAD), "pid"));
+	EXPECT_EQ(child, number(find(&run, "[anonymous]", SIZE_INHERITED), "pid"));
+	EXPECT_EQ(SIZE_INHERITED, number(find(&run, "[anonymous]", SIZE_INHERITED), "to_gpu"));
+}
+
+TEST_F(tool, leaves_another_runs_instance_alone)
+{
+	pid_t sleeper, tracer = start_sleeper(&sleeper);
+
+	EXPECT_TRUE(child_passed(START(true, "-o", DIRECTORY "/other", "true")));
+	EXPECT_EQ(1, count_instances());
+	SYS(kill(sleeper, SIGKILL));
+	EXPECT_EQ(128 + SIGKILL, finish(tracer).status);
 }
 
 TEST_F(tool, refuses_before_it_runs_the_program)

@@ -25,6 +25,7 @@ struct child {
 	int channel;
 	int signals;	/* readable when child_has_ended() has work to do */
 	int status;	/* as a shell would give it */
+	bool interrupted;	/* a signal ended it, or asked it to end */
 };
 
 /* The child waits for child_release(), and ends if the tool does first. */

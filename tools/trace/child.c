@@ -70,13 +70,18 @@ bool child_has_ended(struct child *child)
 	struct signalfd_siginfo info;
 	int status;
 
-	/* A terminal has signalled the whole process group already. */
-	while (read(child->signals, &info, sizeof(info)) == sizeof(info))
-		if (info.ssi_signo != SIGCHLD && info.ssi_code != SI_KERNEL)
+	while (read(child->signals, &info, sizeof(info)) == sizeof(info)) {
+		if (info.ssi_signo == SIGCHLD)
+			continue;
+		child->interrupted |= info.ssi_signo != SIGUSR1 && info.ssi_signo != SIGUSR2;
+		/* A terminal has signalled the whole process group already. */
+		if (info.ssi_code != SI_KERNEL)
 			kill(child->pid, info.ssi_signo);
+	}
 
 	if (waitpid(child->pid, &status, WNOHANG) != child->pid)
 		return false;
+	child->interrupted |= WIFSIGNALED(status);
 	child->status = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
 	return true;
 }

@@ -2,14 +2,13 @@
 /* hmmgpu-trace: run a program, and show where its memory went. */
 #include <err.h>
 #include <errno.h>
-#include <fcntl.h>
 #include <getopt.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "capture.h"
+#include "files.h"
 #include "output.h"
 
 #define DRAIN_INTERVAL_MS 50
@@ -29,19 +28,6 @@ struct options {
 	const char *output;
 	size_t listed, buffer_kib, max_events;
 	char **command;
-};
-
-struct output {
-	const char *suffix;
-	void (*write)(FILE *out, const struct model *model);
-	char *path, *shown_path;
-	int fd;
-	bool is_new;
-};
-
-static struct output outputs[] = {
-	{ .suffix = "json", .write = write_perfetto },
-	{ .suffix = "svg", .write = write_svg },
 };
 
 static size_t parse_number(const char *option, const char *text, size_t least, size_t most)
@@ -98,44 +84,6 @@ static struct options parse_options(int argc, char **argv)
 	return options;
 }
 
-static void remove_unwritten(void)
-{
-	for (size_t i = 0; i < COUNT_OF(outputs); i++)
-		if (outputs[i].is_new)
-			unlink(outputs[i].path);
-}
-
-/* Before the run, so as not to waste it. An older file stays whole until there is a new result. */
-static void open_output(struct output *output, const char *name)
-{
-	if (asprintf(&output->path, "%s.%s", name, output->suffix) < 0)
-		output->path = NULL;
-	output->shown_path = printable(need(output->path));
-	output->fd = open(output->path, O_WRONLY | O_CLOEXEC | O_CREAT | O_EXCL, 0666);
-	output->is_new = output->fd >= 0;
-	if (!output->is_new && errno == EEXIST)
-		output->fd = open(output->path, O_WRONLY | O_CLOEXEC);
-	if (output->fd < 0)
-		err(EXIT_TOOL, "cannot write %s", output->shown_path);
-}
-
-static bool write_output(struct output *output, const struct model *model)
-{
-	FILE *file = need(fdopen(output->fd, "w"));
-	/* A pipe or a device has no length. */
-	bool failed = ftruncate(output->fd, 0) && errno != EINVAL;
-
-	output->write(file, model);
-	failed |= ferror(file);
-	if (fclose(file) || failed) {
-		warn("cannot write %s", output->shown_path);
-		return false;
-	}
-	output->is_new = false;
-	fprintf(stderr, "Wrote %s\n", output->shown_path);
-	return true;
-}
-
 static char *describe_command(char **command)
 {
 	char *line = NULL, *text;
@@ -176,16 +124,14 @@ int main(int argc, char **argv)
 	struct options options = parse_options(argc, argv);
 	static struct recording recording;
 	static struct model model;
-	struct child child;
+	struct child child = {};
 	int error;
 
 	/* First, so that the program inherits none of the tool's files */
 	child_create(&child, options.command);
 	tracepoints_start(options.buffer_kib);
 	mapwatch_start(child.pid);
-	atexit(remove_unwritten);
-	for (size_t i = 0; i < COUNT_OF(outputs); i++)
-		open_output(&outputs[i], options.output);
+	files_prepare(options.output);
 
 	error = child_release(&child);
 	if (error)
@@ -199,8 +145,8 @@ int main(int argc, char **argv)
 	model.command = describe_command(options.command);
 	replay(&model, &recording);
 	write_report(stderr, &model, options.listed);
-	for (size_t i = 0; i < COUNT_OF(outputs); i++)
-		if (!write_output(&outputs[i], &model) && !child.status)
-			child.status = EXIT_TOOL;
+	if (!files_write(&model, !child.interrupted && !recording_dropped(&recording)) &&
+	    !child.status)
+		return EXIT_TOOL;
 	return child.status;
 }

@@ -5,6 +5,9 @@
  * and tell of fork, exec and exit. They leave out munmap() and mremap(), and hide where one mmap()
  * ends if it merges with another. So the same event samples the return from those system calls,
  * when the registers still hold the arguments.
+ *
+ * Records name a process as our PID namespace does, but the driver's events as the first one does.
+ * A sample has both ids, so the first return of each process, from fork or exec, is sampled too.
  */
 #include <asm/perf_regs.h>
 #include <err.h>
@@ -15,7 +18,6 @@
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
-#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <time.h>
 #include <tracefs.h>
@@ -23,8 +25,7 @@
 
 #include "capture.h"
 
-#define RING_SIZE		(128 * PAGE)
-#define INITIAL_PID_NAMESPACE	0xeffffffc
+#define RING_SIZE (128 * PAGE)
 
 /* Begins a sample, and ends every other record. */
 struct identity {
@@ -36,7 +37,7 @@ struct syscall_sample {
 	struct identity identity;
 	uint32_t raw_size;
 	/* raw_syscalls:sys_exit, which has its fields 4 bytes off their alignment here */
-	uint64_t common;
+	uint32_t type_and_flags, global_tid;
 	int64_t number, result;
 	uint32_t padding;
 	uint64_t abi;
@@ -80,6 +81,10 @@ static void open_ring(struct perf_event_attr *attr, pid_t pid, int cpu, const ch
 
 void mapwatch_start(pid_t pid)
 {
+	static const int sampled[] = {
+		SYS_mmap, SYS_munmap, SYS_mremap, SYS_brk, SYS_madvise,
+		SYS_fork, SYS_vfork, SYS_clone, SYS_clone3, SYS_execve, SYS_execveat,
+	};
 	struct perf_event_attr attr = {
 		.size = sizeof(attr),
 		.type = PERF_TYPE_TRACEPOINT,
@@ -95,19 +100,16 @@ void mapwatch_start(pid_t pid)
 		.use_clockid = 1, .clockid = CLOCK_MONOTONIC,
 		.watermark = 1, .wakeup_watermark = RING_SIZE / 4,
 	};
-	struct stat namespace;
-	char filter[128];
+	char filter[256];
 	long long id;
 
-	/* The driver's events carry global process ids, which would match none of ours. */
-	if (!stat("/proc/self/ns/pid", &namespace) && namespace.st_ino != INITIAL_PID_NAMESPACE)
-		errx(EXIT_TOOL, "cannot trace from inside a PID namespace");
 	if (tracefs_instance_file_read_number(NULL, "events/raw_syscalls/sys_exit/id", &id))
 		errx(EXIT_TOOL, "cannot read the id of the raw_syscalls:sys_exit event");
 	attr.config = id;
 
-	snprintf(filter, sizeof(filter), "id == %d || id == %d || id == %d || id == %d || id == %d",
-		 SYS_mmap, SYS_munmap, SYS_mremap, SYS_brk, SYS_madvise);
+	for (size_t i = 0, at = 0; i < COUNT_OF(sampled); i++)
+		at += snprintf(filter + at, sizeof(filter) - at, "%sid == %d", i ? " || " : "",
+			       sampled[i]);
 	for (int cpu = 0; cpu < sysconf(_SC_NPROCESSORS_CONF); cpu++)
 		open_ring(&attr, pid, cpu, filter);
 }
@@ -133,6 +135,8 @@ static bool decode_syscall(const struct syscall_sample *call, struct record *rec
 	if (call->abi != PERF_SAMPLE_REGS_ABI_64 || call->result < 0)
 		return false;
 
+	if (call->identity.tid == call->identity.pid)
+		record->global_pid = call->global_tid;
 	record->start = call->first;
 	record->end = page_up(call->first + call->second);
 	switch (call->number) {
@@ -156,9 +160,12 @@ static bool decode_syscall(const struct syscall_sample *call, struct record *rec
 		record->kind = RECORD_BRK;
 		record->end = page_up(call->result);
 		return true;
-	default:
+	case SYS_madvise:
 		record->kind = RECORD_DONTNEED;
 		return (int)call->third == MADV_DONTNEED;
+	default:
+		record->kind = RECORD_START;
+		return !call->result && record->global_pid;
 	}
 }
 

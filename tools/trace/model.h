@@ -75,7 +75,7 @@ struct page_block {
 
 /* One program in one process: execve() begins another. */
 struct process {
-	pid_t pid;
+	pid_t pid, global_pid;
 	const char *name;
 	unsigned int threads;
 	bool running;				/* execve() has mapped all that it will */

@@ -24,6 +24,7 @@ enum record_kind {
 	RECORD_FORK,
 	RECORD_THREAD,
 	RECORD_EXEC,
+	RECORD_START,	/* the first return to user space after fork or exec */
 	RECORD_EXIT,
 	/* A VMA was made or changed. It may have merged with its neighbours. */
 	RECORD_VMA,
@@ -55,7 +56,8 @@ struct record {
 		};
 	};
 	uint32_t serial;
-	pid_t pid;
+	pid_t pid;			/* in our PID namespace; 0 for tracepoints */
+	pid_t global_pid;		/* in the first one; 0 if the record does not say */
 	enum record_kind kind;
 };
 

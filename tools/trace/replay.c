@@ -5,25 +5,58 @@
 
 #include "model.h"
 
+/* Search trees of the processes that have not ended */
+struct living {
+	void *by_pid, *by_global_pid;
+};
+
 static int compare_pids(const void *a, const void *b)
 {
 	return order_of(((const struct process *)a)->pid, ((const struct process *)b)->pid);
 }
 
-static struct process *find_process(void **living, pid_t pid)
+static struct process *find_process(struct living *living, pid_t pid)
 {
-	struct process **found = tfind(&(struct process){ .pid = pid }, living, compare_pids);
+	struct process **found = tfind(&(struct process){ .pid = pid }, &living->by_pid,
+				       compare_pids);
 
 	return found ? *found : NULL;
 }
 
-static void end_process(struct model *model, void **living, struct process *process)
+static int compare_global_pids(const void *a, const void *b)
 {
-	layout_clear(model, process);
-	tdelete(process, living, compare_pids);
+	return order_of(((const struct process *)a)->global_pid,
+			((const struct process *)b)->global_pid);
 }
 
-static struct process *begin_process(struct model *model, void **living, pid_t pid,
+static struct process *find_by_global_pid(struct living *living, pid_t global_pid)
+{
+	struct process **found = tfind(&(struct process){ .global_pid = global_pid },
+				       &living->by_global_pid, compare_global_pids);
+
+	return found ? *found : NULL;
+}
+
+static void set_global_pid(struct living *living, struct process *process, pid_t global_pid)
+{
+	if (process->global_pid)
+		tdelete(process, &living->by_global_pid, compare_global_pids);
+	process->global_pid = global_pid;
+	if (!global_pid)
+		return;
+	/* An earlier owner is still there if the record of its exit was dropped. */
+	tdelete(process, &living->by_global_pid, compare_global_pids);
+	need(tsearch(process, &living->by_global_pid, compare_global_pids));
+}
+
+static void end_process(struct model *model, struct living *living, struct process *process)
+{
+	layout_clear(model, process);
+	set_global_pid(living, process, 0);
+	tdelete(process, &living->by_pid, compare_pids);
+}
+
+static struct process *begin_process(struct model *model, struct living *living, pid_t pid,
 				     const char *name)
 {
 	struct process *process = find_process(living, pid);
@@ -34,26 +67,31 @@ static struct process *begin_process(struct model *model, void **living, pid_t p
 	process->pid = pid;
 	process->name = name;
 	process->threads = 1;
-	need(tsearch(process, living, compare_pids));
+	need(tsearch(process, &living->by_pid, compare_pids));
 	return process;
 }
 
-static void replay_record(struct model *model, void **living, const struct record *record)
+static void replay_record(struct model *model, struct living *living, const struct record *record)
 {
-	struct process *process = find_process(living, record->pid), *parent;
+	struct process *process, *parent;
 
 	if (record->kind < TRACEPOINTS) {
+		process = find_by_global_pid(living, record->global_pid);
 		if (process)
 			account(model, process, record);
 		return;
 	}
 
 	/* All of perf's records are the program's, even if that of the fork was dropped. */
+	process = find_process(living, record->pid);
 	parent = record->kind == RECORD_FORK ? find_process(living, record->parent) : NULL;
 	if (record->kind == RECORD_EXEC)
 		process = begin_process(model, living, record->pid, record->name);
 	else if (record->kind == RECORD_FORK || !process)
 		process = begin_process(model, living, record->pid, parent ? parent->name : "?");
+
+	if (record->global_pid && record->global_pid != process->global_pid)
+		set_global_pid(living, process, record->global_pid);
 
 	if (parent)
 		layout_inherit(model, process, parent);
@@ -75,7 +113,7 @@ static int busiest_first(const void *left, const void *right)
 
 void replay(struct model *model, const struct recording *recording)
 {
-	void *living = NULL;
+	struct living living = {};
 
 	model->recording = recording;
 	array_for_each(record, &recording->records) {

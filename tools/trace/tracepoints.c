@@ -5,11 +5,12 @@
  */
 #include <err.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <kbuffer.h>
-#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 #include <tracefs.h>
 #include <unistd.h>
 
@@ -43,24 +44,24 @@ static void destroy_instance(void)
 		return;
 	array_for_each(ring, &rings)
 		tracefs_cpu_close(ring->reader);
-	if (tracefs_instance_destroy(instance))
+	/* With its buffers closed, another run may take it for an orphan. */
+	if (tracefs_instance_destroy(instance) && errno != ENOENT && errno != ENODEV)
 		warn("cannot remove the tracefs instance %s", tracefs_instance_get_name(instance));
 	tracefs_instance_free(instance);
 	instance = NULL;
 }
 
-/* A run that got SIGKILL has left its instance, still recording. */
+/*
+ * A run that got SIGKILL has left its instance, still recording. Its owner may have been in another
+ * PID namespace, so try them all: the kernel keeps those whose buffers are open.
+ */
 static void remove_orphans(void)
 {
 	char **names = tracefs_instances("^" INSTANCE_PREFIX "[0-9][0-9]*$");
 
 	for (char **name = names; name && *name; name++) {
-		pid_t owner = strtol(*name + strlen(INSTANCE_PREFIX), NULL, 10);
-		struct tracefs_instance *orphan;
+		struct tracefs_instance *orphan = tracefs_instance_alloc(NULL, *name);
 
-		if (owner != getpid() && (!kill(owner, 0) || errno != ESRCH))
-			continue;
-		orphan = tracefs_instance_alloc(NULL, *name);
 		if (orphan)
 			tracefs_instance_destroy(orphan);
 		tracefs_instance_free(orphan);
@@ -68,10 +69,12 @@ static void remove_orphans(void)
 	tracefs_list_free(names);
 }
 
-static void create_instance(void)
+/* Returns a file whose lock keeps other runs from removing the instance, until it is closed. */
+static int create_instance(void)
 {
 	const char *root = tracefs_tracing_dir();
 	char name[32], *instances;
+	int lock, number = getpid();
 
 	if (!root)
 		errx(EXIT_TOOL, "cannot find or mount tracefs: %s",
@@ -80,16 +83,22 @@ static void create_instance(void)
 	if (eaccess(instances, W_OK))
 		errx(EXIT_TOOL, "no permission to trace (%s: %s); run as root", instances,
 		     strerror(errno));
+	lock = open(instances, O_RDONLY | O_CLOEXEC);
+	if (lock < 0 || flock(lock, LOCK_EX))
+		err(EXIT_TOOL, "cannot lock %s", instances);
 	tracefs_put_tracing_file(instances);
 	if (!tracefs_dir_exists(NULL, "events/" SYSTEM))
 		errx(EXIT_TOOL, "the hmmgpu module is not loaded; try this under hmmgpu-vm");
 
 	remove_orphans();
-	snprintf(name, sizeof(name), INSTANCE_PREFIX "%d", getpid());
+	do {
+		snprintf(name, sizeof(name), INSTANCE_PREFIX "%d", number++);
+	} while (tracefs_instance_exists(name));
 	instance = tracefs_instance_create(name);
 	if (!instance)
 		err(EXIT_TOOL, "cannot create %s/instances/%s", root, name);
 	atexit(destroy_instance);
+	return lock;
 }
 
 static struct tep_format_field *need_field(struct tep_event *event, const char *name)
@@ -127,7 +136,8 @@ static void load_format(enum record_kind kind)
 
 void tracepoints_start(size_t buffer_kib)
 {
-	create_instance();
+	int lock = create_instance();
+
 	formats = need(tep_alloc());
 	tep_set_long_size(formats, sizeof(long));
 	for (int kind = 0; kind < TRACEPOINTS; kind++)
@@ -148,6 +158,7 @@ void tracepoints_start(size_t buffer_kib)
 	}
 	if (!rings.count)
 		errx(EXIT_TOOL, "found no trace buffer");
+	close(lock);
 	subbuffer = need(malloc(tracefs_cpu_read_size(rings.at->reader)));
 	parser = need(kbuffer_alloc(KBUFFER_LSIZE_8, KBUFFER_ENDIAN_LITTLE));
 
@@ -195,7 +206,7 @@ static void add_event(struct recording *recording, struct tep_record *raw)
 		recording_add(recording, &(struct record){
 			.kind = kind,
 			.time = raw->ts,
-			.pid = field_value(point->tgid, raw),
+			.global_pid = field_value(point->tgid, raw),
 			.start = field_value(point->start, raw),
 			.end = field_value(point->end, raw),
 			.gpu = field_value(point->gpu, raw),

@@ -233,7 +233,7 @@ static void huge_pages(const void *arg)
 	struct times small, huge, copied;
 
 	(void)arg;
-	require(gpu_has(HMMGPU_ATTR_HUGE_MIGRATION), "this kernel cannot move a huge page whole");
+	require(gpu_has(HMMGPU_ATTR_HUGE_MIGRATION), "it needs Linux 6.19 and huge_pages=1");
 	small = time_in_child(round_trip, &(struct trial){ MOVER_SIMULATED });
 	huge = time_in_child(round_trip, &(struct trial){ MOVER_SIMULATED, .huge = true });
 	copied = time_in_child(copy_pinned, NULL);

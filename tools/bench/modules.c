@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include <errno.h>
 #include <fcntl.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/syscall.h>
@@ -34,14 +35,16 @@ static void insert_module(const char *path, const char *parameters)
 void load_driver(const char *parameters)
 {
 	const char *path = driver_path();
+	char all[1024];
 
+	snprintf(all, sizeof(all), "%s %s", getenv("HMMGPU_MODULE_ARGS") ?: "", parameters);
 	for (int tries = 0; syscall(SYS_delete_module, "hmmgpu", O_NONBLOCK) && errno != ENOENT;
 	     tries++) {
 		if (errno != EAGAIN || tries == UNLOAD_TRIES)
 			die("cannot unload hmmgpu: %s", strerror(errno));
 		usleep(UNLOAD_PAUSE_US);
 	}
-	insert_module(path, parameters);
+	insert_module(path, all);
 }
 
 void load_references(const char *floor)

@@ -102,15 +102,23 @@ int hmmgpu_error_format(struct hmmgpu *gpu, const struct hmmgpu_error *error, ch
 }
 
 /* A kernel's bug is a crash, and is as loud as one. Other failures are the caller's to report. */
-void hg_report_failure(struct hmmgpu *gpu, const struct hmmgpu_error *error)
+void hg_report_failure(struct hmmgpu_stream *stream, const struct hmmgpu_error *error)
 {
 	bool in_kernel = error->pc || error->access == HMMGPU_ACCESS_FETCH;
+	struct hmmgpu *gpu = stream->gpu;
+	struct hmmgpu_place kernel, place;
 	char text[1024];
 
-	if (!in_kernel || error->reason == HMMGPU_FAIL_CANCELLED || gpu->flags & HMMGPU_OPEN_QUIET)
+	if (!in_kernel || error->reason == HMMGPU_FAIL_CANCELLED ||
+	    gpu->flags & HMMGPU_OPEN_QUIET || hmmgpu_error_format(gpu, error, text, sizeof(text)))
 		return;
-	if (!hmmgpu_error_format(gpu, error, text, sizeof(text)))
-		fprintf(stderr, "hmmgpu: a launch on GPU %d failed: %s\n", gpu->index, text);
+	/* The text names the kernel already, unless that had called another function. */
+	hmmgpu_locate(gpu, hg_launched_entry(stream, error->seq), &kernel);
+	hmmgpu_locate(gpu, error->pc, &place);
+	if (kernel.symbol == place.symbol)
+		kernel.symbol = NULL;
+	fprintf(stderr, "hmmgpu: a launch on GPU %d failed: %s%s%s\n", gpu->index, text,
+		kernel.symbol ? ", in the kernel " : "", kernel.symbol ?: "");
 }
 
 const char *hmmgpu_strerror(int err)

@@ -70,6 +70,7 @@ struct hmmgpu_stream {
 	pthread_mutex_t submit_lock;
 	atomic_uint_least64_t last_seq;		/* written under submit_lock */
 	atomic_uint_least64_t passed;		/* operations up to this are known to have ended */
+	struct hg_launch_note *_Atomic launches;	/* launch.c's; NULL before the first */
 
 	pthread_mutex_t failure_lock;		/* for the next four */
 	struct hmmgpu_error latest;		/* that any wait has reported */
@@ -119,7 +120,7 @@ void hg_events_release(struct hmmgpu *gpu);
 /* error.c */
 struct hmmgpu_error hg_error_from_driver(const struct drm_hmmgpu_error *error);
 int hg_failure_errno(enum hmmgpu_failure reason);
-void hg_report_failure(struct hmmgpu *gpu, const struct hmmgpu_error *error);
+void hg_report_failure(struct hmmgpu_stream *stream, const struct hmmgpu_error *error);
 
 /* hint.c */
 int hg_advise(struct hmmgpu *gpu, const void *addr, size_t size, enum drm_hmmgpu_advice advice,

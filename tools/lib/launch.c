@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Building launch descriptors */
+#include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 
@@ -13,6 +14,14 @@ struct launch {
 	struct hmmgpu_launch_desc desc;
 	char args[HMMGPU_MAX_ARGS];
 };
+
+/* A stream's latest launches, each at its number modulo NOTES, so that a failure can be named */
+struct hg_launch_note {
+	atomic_uint_least64_t seq;
+	atomic_uint_least64_t entry;
+};
+
+#define NOTES (2 * DRM_HMMGPU_MAX_QUEUED)
 
 _Static_assert(HMMGPU_MAX_ARGS <= HMMGPU_MAX_ARGS_SIZE, "the device takes the arguments");
 _Static_assert(sizeof(struct launch) <= DRM_HMMGPU_MAX_LAUNCH_SIZE, "and so does the driver");
@@ -72,11 +81,36 @@ static bool describe(struct hmmgpu_launch_desc *desc, const struct hmmgpu_kernel
 	return true;
 }
 
+static int provide_notes(struct hmmgpu_stream *stream)
+{
+	struct hg_launch_note *notes, *none = NULL;
+
+	if (stream->launches)
+		return 0;
+	notes = calloc(NOTES, sizeof(*notes));
+	if (!notes)
+		return -ENOMEM;
+	if (!atomic_compare_exchange_strong(&stream->launches, &none, notes))
+		free(notes);
+	return 0;
+}
+
+/* Where the kernel of operation @seq starts, or 0 if that is no longer known */
+uint64_t hg_launched_entry(struct hmmgpu_stream *stream, uint64_t seq)
+{
+	struct hg_launch_note *notes = stream->launches;
+	uint64_t entry = notes ? notes[seq % NOTES].entry : 0;
+
+	return entry && notes[seq % NOTES].seq == seq ? entry : 0;
+}
+
 int hmmgpu_launch_with(struct hmmgpu_stream *stream, struct hmmgpu_kernel *kernel,
 		       const struct hmmgpu_launch_config *config, uint64_t *seq)
 {
 	struct launch launch;
 	struct drm_hmmgpu_op op = { .type = DRM_HMMGPU_OP_LAUNCH, .src = (uintptr_t)&launch };
+	uint64_t number;
+	int err;
 
 	if (!stream || !kernel || !config || kernel->module->gpu != stream->gpu ||
 	    (config->args_size && !config->args) ||
@@ -90,7 +124,15 @@ int hmmgpu_launch_with(struct hmmgpu_stream *stream, struct hmmgpu_kernel *kerne
 	if (config->args_size)
 		memcpy(launch.args, config->args, config->args_size);
 	op.size = sizeof(launch.desc) + config->args_size;
-	return hg_module_provide_heap(kernel->module) ?: hg_submit_numbered(stream, &op, 1, seq);
+	err = hg_module_provide_heap(kernel->module) ?: provide_notes(stream) ?:
+	      hg_submit_numbered(stream, &op, 1, &number);
+	if (err)
+		return err;
+	stream->launches[number % NOTES].seq = number;
+	stream->launches[number % NOTES].entry = (uintptr_t)kernel->info.entry;
+	if (seq)
+		*seq = number;
+	return 0;
 }
 
 int hmmgpu_launch(struct hmmgpu_stream *stream, struct hmmgpu_kernel *kernel,

@@ -80,6 +80,9 @@ void hg_instance_leave(struct hmmgpu_module *module);
 void hg_instance_set_heap(struct hg_instance *instance, struct hg_heap *heap);
 void hg_instance_flush_logs(struct hg_instance *instance);
 
+/* launch.c */
+uint64_t hg_launched_entry(struct hmmgpu_stream *stream, uint64_t seq);
+
 /* module.c */
 int hg_module_provide_heap(struct hmmgpu_module *module);
 void hg_modules_describe(struct hmmgpu *gpu, uint64_t pc, FILE *out);

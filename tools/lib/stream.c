@@ -49,8 +49,10 @@ struct hmmgpu_stream *hg_stream_get(struct hmmgpu_stream *stream)
 
 void hg_stream_put(struct hmmgpu_stream *stream)
 {
-	if (stream && !--stream->refs)
-		free(stream);
+	if (!stream || --stream->refs)
+		return;
+	free(stream->launches);
+	free(stream);
 }
 
 /* The driver has destroyed it. */

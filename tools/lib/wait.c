@@ -76,7 +76,7 @@ static int take_failure(struct hmmgpu_stream *stream, uint64_t seq, int64_t dead
 	if (err || !error->reason)
 		return err;
 	stream->latest = *error;
-	hg_report_failure(stream->gpu, error);
+	hg_report_failure(stream, error);
 	if (!stream->owed.reason)
 		stream->owed = *error;
 	return 0;

@@ -109,6 +109,12 @@ __hmmgpu_inline char *__hmmgpu_shared(uint32_t offset)
 	__rd;										\
 })
 
+/* A cast would draw a warning where the result is not used. */
+__hmmgpu_inline uint32_t __hmmgpu_low_half(int64_t value)
+{
+	return (uint32_t)value;
+}
+
 /* Control and time */
 
 __hmmgpu_inline __attribute__((noreturn)) void __hmmgpu_exit(void)
@@ -141,7 +147,7 @@ __hmmgpu_inline void __hmmgpu_nanosleep(uint64_t nanoseconds)
 
 /* Waits, and yields how many of the threads gave a @predicate that is not 0. */
 #define __hmmgpu_barrier_sync(barrier, threads, predicate) \
-	((uint32_t)__hmmgpu_barrier(HMMGPU_BARRIER_SYNC, barrier, threads, predicate))
+	__hmmgpu_low_half(__hmmgpu_barrier(HMMGPU_BARRIER_SYNC, barrier, threads, predicate))
 #define __hmmgpu_barrier_arrive(barrier, threads) \
 	((void)__hmmgpu_barrier(HMMGPU_BARRIER_ARRIVE, barrier, threads, 0))
 
@@ -154,8 +160,9 @@ __hmmgpu_inline void __hmmgpu_nanosleep(uint64_t nanoseconds)
 	__hmmgpu_insn_r(HMMGPU_FUNCT3_WARP, operation, (int64_t)(value), (int32_t)(mask))
 
 #define __hmmgpu_ballot(mask, predicate) \
-	((uint32_t)__hmmgpu_warp(HMMGPU_WARP_BALLOT, mask, predicate))
-#define __hmmgpu_match_any(mask, value)	((uint32_t)__hmmgpu_warp(HMMGPU_WARP_MATCH, mask, value))
+	__hmmgpu_low_half(__hmmgpu_warp(HMMGPU_WARP_BALLOT, mask, predicate))
+#define __hmmgpu_match_any(mask, value) \
+	__hmmgpu_low_half(__hmmgpu_warp(HMMGPU_WARP_MATCH, mask, value))
 #define __hmmgpu_syncwarp(mask)		((void)__hmmgpu_ballot(mask, 0))
 
 /* Yields the @value of lane @source % 32, or 0 if that lane does not take part. */

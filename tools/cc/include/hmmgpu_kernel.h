@@ -19,7 +19,9 @@
 #include <stdatomic.h>
 #endif
 
+#include <hmmgpu_intrinsics.h>
 #include <hmmgpu_launch.h>
+#include <hmmgpu_warp.h>
 
 /**
  * DOC: Kernels and shared memory
@@ -29,11 +31,12 @@
  * launch's arguments.
  *
  * ``HMMGPU_SHARED`` declares a variable of which each block has its own copy,
- * zero at first. Those of one module may take 96 KiB in all.
+ * zero at first. hmmgpu_launch_with() can add dynamic shared memory, which is
+ * zero at first too. That and the variables of the whole module may take 96 KiB.
  *
- * A thread has 64 KiB of stack. Pointers to the arguments, to shared variables
- * and into the stack mean nothing to the CPU, and the last mean nothing to
- * other threads.
+ * A thread has 64 KiB of stack, unless the launch asks for another size. Pointers
+ * to the arguments, to shared memory and into the stack mean nothing to the CPU,
+ * and the last mean nothing to other threads.
  */
 #ifdef __cplusplus
 #define HMMGPU_KERNEL extern "C" __attribute__((used, section(".hmmgpu.kernels")))
@@ -54,13 +57,6 @@ struct hmmgpu_dim {
 	uint32_t y;
 	uint32_t z;
 };
-
-/* These never change while a thread runs, so the compiler may merge or drop reads. */
-#define __hmmgpu_csr(number) __extension__({				\
-	size_t __value;							\
-	__asm__("csrr %0, %1" : "=r"(__value) : "i"(number));		\
-	__value;							\
-})
 
 #define __hmmgpu_csr_dim(first) __extension__({				\
 	struct hmmgpu_dim __dim = {					\
@@ -142,14 +138,54 @@ static inline size_t hmmgpu_global_size(void)
 }
 
 /**
+ * hmmgpu_dynamic_shared() - Find the block's dynamic shared memory
+ *
+ * Return: Its first byte, at a multiple of 16.
+ */
+static inline void *hmmgpu_dynamic_shared(void)
+{
+	return __hmmgpu_dynamic_shared();
+}
+
+/**
+ * hmmgpu_dynamic_shared_size() - Get the size of the block's dynamic shared memory
+ *
+ * Return: The bytes that the launch asked for.
+ */
+static inline size_t hmmgpu_dynamic_shared_size(void)
+{
+	return __hmmgpu_dynamic_shared_size();
+}
+
+/**
  * hmmgpu_barrier() - Wait until each thread of the block is at a barrier or has ended
  *
- * Afterwards, each sees what the others wrote before it.
+ * Afterwards, each sees what the others wrote before it. This is barrier 0.
  */
 static inline void hmmgpu_barrier(void)
 {
-	__asm__ __volatile__(".word %0" : : "i"(HMMGPU_INSN_BARRIER) : "memory");
+	__hmmgpu_syncthreads();
 }
+
+/**
+ * hmmgpu_barrier_count() - As hmmgpu_barrier(), and yield how many threads' condition is true
+ * @condition: This thread's.
+ */
+#define hmmgpu_barrier_count(condition) __hmmgpu_barrier_sync(0, 0, !!(condition))
+
+/**
+ * hmmgpu_barrier_sync() - Wait at a numbered barrier until enough warps have come to it
+ * @barrier: 0 to 15.
+ * @threads: 32 for each warp that takes part, or 0 for the whole block.
+ */
+#define hmmgpu_barrier_sync(barrier, threads) ((void)__hmmgpu_barrier_sync(barrier, threads, 0))
+
+/**
+ * hmmgpu_barrier_arrive() - Count this warp as having come to a numbered barrier, and go on
+ * @barrier: As for hmmgpu_barrier_sync().
+ * @threads: Likewise.
+ */
+#define hmmgpu_barrier_arrive(barrier, threads) __hmmgpu_barrier_arrive(barrier, threads)
 
 /**
  * hmmgpu_pause() - Let other threads run, in a loop that waits for one of them
@@ -158,7 +194,7 @@ static inline void hmmgpu_barrier(void)
  */
 static inline void hmmgpu_pause(void)
 {
-	__asm__ __volatile__(".word %0" : : "i"(HMMGPU_INSN_PAUSE) : "memory");
+	__hmmgpu_pause();
 }
 
 /**

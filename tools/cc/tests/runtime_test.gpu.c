@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: MIT
+#include <errno.h>
 #include <hmmgpu_kernel.h>
 #include <stdlib.h>
 
@@ -57,6 +58,90 @@ HMMGPU_KERNEL void reduce(const struct args *a)
 	}
 	if (!me)
 		((uint64_t *)a->data)[hmmgpu_block_idx().x] = sums[0];
+}
+
+HMMGPU_KERNEL void exchange(const struct args *a)
+{
+	struct exchanged *got = (struct exchanged *)a->data + hmmgpu_local_id();
+	int id = hmmgpu_local_id(), lane = hmmgpu_lane_id();
+	const uint32_t all = HMMGPU_ALL_LANES;
+	HMMGPU_SHARED uint32_t mail[32];
+
+	got->ballot = hmmgpu_ballot(all, id % 4 ? got : NULL);
+	got->any = hmmgpu_any(all, id == 40);
+	got->all = hmmgpu_all(all, id != 40);
+	got->match = hmmgpu_match(all, lane / 8 * 0.25);
+	got->sum = hmmgpu_warp_reduce(HMMGPU_WARP_ADD, lane < 4 ? 0xf : ~0xfU, lane);
+	got->lowest = hmmgpu_warp_reduce(HMMGPU_WARP_MIN, all, -id);
+	got->shuffled = hmmgpu_shuffle(all, id + 0.5, 31 - lane);
+	got->up = hmmgpu_shuffle_up(all, id * 1.5f, 2);
+	got->down = hmmgpu_shuffle_down(all, (int16_t)-id, 3);
+	got->across = hmmgpu_shuffle_xor(all, got, 1);
+	hmmgpu_warp_sync(all);
+	got->active = hmmgpu_active_mask();
+	got->counted = hmmgpu_barrier_count(id % 8 == 0);
+	if (id >= 32) {
+		mail[lane] = id;
+		hmmgpu_barrier_arrive(3, 64);
+	} else {
+		hmmgpu_barrier_sync(3, 64);
+		got->relayed = mail[lane];
+	}
+}
+
+/* Sums the indices of the dynamic words, and three static bytes that must not overlap them. */
+HMMGPU_KERNEL void use_dynamic(const struct args *a)
+{
+	size_t count = hmmgpu_dynamic_shared_size() / sizeof(uint32_t);
+	uint32_t *words = hmmgpu_dynamic_shared();
+	HMMGPU_SHARED volatile char fixed[3];
+
+	assert((uintptr_t)words % 16 == 0);
+	fixed[hmmgpu_local_id() % 3] = 1;
+	for (size_t i = hmmgpu_local_id(); i < count + a->count; i += hmmgpu_block_dim().x)
+		words[i] += i;
+	hmmgpu_barrier();
+	if (hmmgpu_local_id())
+		return;
+	for (size_t i = 0; i < count; i++)
+		*(uint64_t *)a->data += words[i];
+	*(uint64_t *)a->data += fixed[0] + fixed[1] + fixed[2];
+}
+
+HMMGPU_KERNEL void draw(const struct args *a)
+{
+	struct drawn *drawn = (struct drawn *)a->data + hmmgpu_global_id();
+
+	drawn->unseeded = rand();
+	drawn->random = random();
+	drawn->fraction = drand48();
+	srand(hmmgpu_global_id() % 2);
+	srand48(hmmgpu_global_id());
+	errno = 0;
+	strtol(hmmgpu_global_id() % 2 ? "99999999999999999999" : "9", NULL, 10);
+	hmmgpu_barrier();
+	drawn->seeded[0] = rand();
+	drawn->seeded[1] = rand();
+	drawn->posix = lrand48();
+	drawn->error = errno;
+}
+
+/* Each thread replaces its block with one of @count bytes, which it fills with its id. */
+HMMGPU_KERNEL void reallocate(const struct args *a)
+{
+	char **block = (char **)a->data + hmmgpu_global_id();
+
+	free(*block);
+	*block = a->count ? malloc(a->count) : NULL;
+	if (*block)
+		memset(*block, hmmgpu_global_id(), a->count);
+}
+
+long counter;
+
+HMMGPU_KERNEL void count(void)
+{
+	__atomic_fetch_add(&counter, 1, __ATOMIC_RELAXED);
 }
 
 HMMGPU_KERNEL void calculate(const struct args *a)
@@ -125,6 +210,23 @@ HMMGPU_KERNEL void illegal(void)
 {
 #line 3000
 	__asm__ __volatile__("unimp");
+}
+
+static __attribute__((noipa)) void poke(int *pointer)
+{
+#line 4000
+	*pointer = 1;
+}
+
+HMMGPU_KERNEL void poke_by_call(const struct args *a)
+{
+	poke((int *)a->count);
+}
+
+HMMGPU_KERNEL void wait_in_vain(void)
+{
+#line 5000
+	hmmgpu_barrier_sync(hmmgpu_local_id() / 32, 0);
 }
 
 HMMGPU_KERNEL void give_up(void)

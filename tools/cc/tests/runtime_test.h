@@ -25,3 +25,20 @@ struct args {
 	void *data;
 	size_t count;
 };
+
+/* What one thread got from each warp operation and barrier */
+struct exchanged {
+	uint32_t ballot, match, active, counted, relayed;
+	int any, all;
+	int64_t sum, lowest;
+	double shuffled;
+	float up;
+	int16_t down;
+	const void *across;
+};
+
+struct drawn {
+	int unseeded, seeded[2], error;
+	long random, posix;
+	double fraction;
+};

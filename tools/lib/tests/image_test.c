@@ -150,6 +150,47 @@ static void another_version_is_refused(void **state)
 	assert_int_equal(load(file_size), -EPROTO);
 }
 
+static void an_image_of_version_1_opens(void **state)
+{
+	static char old[1 << 16];
+	FILE *in = fopen("tools/lib/tests/version1.hmmgpu", "r");
+	struct hg_image image;
+	char *base;
+
+	assert_non_null(in);
+	assert_ok(hg_image_open(&image, old, fread(old, 1, sizeof(old), in)));
+	base = calloc(1, image.size);
+	assert_ok(hg_image_place(&image, base));
+	assert_int_equal(image.version, 1);
+	assert_int_equal(image.shared_size, 8);
+	assert_true(find(&image, "accumulate").is_kernel);
+	assert_ptr_equal(word(&image, base, "total_pointer"), base + find(&image, "total").offset);
+	free(base);
+	hg_image_close(&image);
+	fclose(in);
+}
+
+static void a_kernel_can_state_its_needs(void **state)
+{
+	struct hmmgpu_kernel_info info;
+	struct hg_image image;
+	char *base;
+
+	assert_ok(hg_image_open(&image, original, file_size));
+	base = calloc(1, image.size);
+	assert_ok(hg_image_place(&image, base));
+	assert_false(hg_image_kernel_info(&image, base,
+					  (uintptr_t)base + find(&image, "store").offset, &info));
+	assert_true(hg_image_kernel_info(&image, base,
+					 (uintptr_t)base + find(&image, "stated").offset, &info));
+	assert_int_equal(info.shared_size, 40000);
+	assert_int_equal(info.max_threads, 64);
+	assert_int_equal(info.parameter_count, 2);
+	assert_int_equal(info.parameters[1].offset, 8);
+	free(base);
+	hg_image_close(&image);
+}
+
 #define assert_refused(damage) ((damage), assert_int_equal(load(file_size), -ENOEXEC))
 
 static void bad_headers_are_refused(void **state)
@@ -205,6 +246,21 @@ static void bad_relocations_are_refused(void **state)
 	assert_refused(fresh_section(".rela.rodata")->sh_info = 1000);
 }
 
+static struct hmmgpu_kernel_info *fresh_info(void)
+{
+	return (void *)(file + fresh_section(".hmmgpu.info")->sh_offset);
+}
+
+static void bad_statements_are_refused(void **state)
+{
+	assert_refused(fresh_info()->args_size = 15);
+	assert_refused(fresh_info()->parameter_count = 1 << 30);
+	assert_refused(fresh_info()->parameters += 1 << 20);
+	assert_refused(fresh_info()->reserved[2] = 1);
+	assert_refused(fresh_section(".hmmgpu.info")->sh_addr += HG_PAGE_SIZE);
+	assert_refused(fresh_section(".hmmgpu.info")->sh_addr += 4);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -214,6 +270,9 @@ int main(void)
 		cmocka_unit_test(code_without_debug_info_has_a_function),
 		cmocka_unit_test(truncated_images_are_refused),
 		cmocka_unit_test(another_version_is_refused),
+		cmocka_unit_test(an_image_of_version_1_opens),
+		cmocka_unit_test(a_kernel_can_state_its_needs),
+		cmocka_unit_test(bad_statements_are_refused),
 		cmocka_unit_test(bad_headers_are_refused),
 		cmocka_unit_test(bad_segments_are_refused),
 		cmocka_unit_test(bad_relocations_are_refused),

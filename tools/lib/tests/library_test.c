@@ -86,6 +86,45 @@ static void each_load_has_its_own_globals(void **state)
 	assert_int_equal(*(uint64_t *)symbol(second, "total"), 41);
 }
 
+static void an_image_of_version_1_runs(void **state)
+{
+	struct hmmgpu_module *module;
+	struct hmmgpu *gpu = *state;
+	uint64_t word = 0;
+
+	assert_ok(hmmgpu_module_load(gpu, "tools/lib/tests/version1.hmmgpu", &module));
+	assert_ok(run_in(gpu, module, "accumulate", (struct word_args) { &word, 2 }));
+	assert_int_equal(word, 42);
+	assert_int_equal(*(uint64_t *)symbol(module, "hmmgpu_heap"), 7);
+}
+
+static void a_kernel_gets_what_it_states_on_every_gpu(void **state)
+{
+	struct hmmgpu_dim one = { 1 }, too_many = { 65 };
+	struct hmmgpu_module *module, *shared;
+	struct hmmgpu *gpu = *state, *other;
+	struct hmmgpu_kernel *kernel;
+	uint64_t word = 0;
+	struct word_args args = { &word, 2 };
+
+	assert_ok(hmmgpu_module_load(gpu, SAMPLE, &module));
+	assert_ok(hmmgpu_module_kernel(module, "stated", &kernel));
+	assert_int_equal(hmmgpu_launch(hmmgpu_default_stream(gpu), kernel, one, too_many, &args,
+				       sizeof(args)), -EINVAL);
+	assert_int_equal(hmmgpu_launch(hmmgpu_default_stream(gpu), kernel, one, one, &args, 8),
+			 -EINVAL);
+
+	assert_ok(hmmgpu_open(1, 0, &other));
+	assert_ok(hmmgpu_module_share(module, other, &shared));
+	assert_ok(run_in(gpu, module, "accumulate", args));
+	assert_ok(hmmgpu_module_unload(module));
+	assert_ok(run_in(other, shared, "accumulate", args));
+	assert_int_equal(*(uint64_t *)symbol(shared, "total"), 44);
+	assert_ok(run_in(other, shared, "stated", args));
+	assert_int_equal(word, 40000);
+	hmmgpu_close(other);
+}
+
 static void a_kernel_calls_another_modules_function(void **state)
 {
 	struct hmmgpu_module *module;
@@ -441,6 +480,8 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		gpu_test(each_load_has_its_own_globals),
+		gpu_test(an_image_of_version_1_runs),
+		gpu_test(a_kernel_gets_what_it_states_on_every_gpu),
 		gpu_test(a_kernel_calls_another_modules_function),
 		cmocka_unit_test(code_and_globals_cause_no_faults_even_in_strict_mode),
 		gpu_test(bad_modules_are_refused),

@@ -28,6 +28,16 @@ HMMGPU_KERNEL void accumulate(const struct word_args *a)
 	*total_pointer += staged[3] + !!&missing;
 }
 
+HMMGPU_KERNEL void stated(const struct word_args *a)
+{
+	*a->word = __hmmgpu_shared_size();
+}
+
+static const struct hmmgpu_parameter parameters[] = { { 0, 8 }, { 8, 8 } };
+
+HMMGPU_KERNEL_INFO(stated, .parameters = parameters, .parameter_count = 2, .args_size = 16,
+		   .shared_size = 40000, .max_threads = 64);
+
 HMMGPU_KERNEL void store(const struct word_args *a)
 {
 #line 1000 /* which the tests expect */

@@ -75,6 +75,33 @@ TEST(so_do_blocks_that_keep_busy_as_they_wait)
 	ends_with(HMMGPU_DEV_OK);
 }
 
+/* There are more of them than can be resident, so any other order would never end. */
+TEST(blocks_start_in_rising_order)
+{
+	enum { BLOCKS = 10000 };
+	uint64_t *turn = map_new(VA, PAGE_BYTES, PTE_ALL);
+
+	launch(0, 1, PROGRAM(take_turn), BLOCKS, 1, VA, 0);
+	ends_with(HMMGPU_DEV_OK);
+	assert_int_equal(*turn, BLOCKS);
+}
+
+TEST(an_older_device_refuses_only_the_second_descriptor)
+{
+	const uint64_t bus = ram_alloc(PAGE_BYTES);
+	struct hmmgpu_launch_desc *desc = ram(bus);
+
+	*desc = (struct hmmgpu_launch_desc) {
+		.entry = HMMGPU_EXIT_ADDRESS, .grid = { 1, 1, 1 }, .block = { 1, 1, 1 },
+	};
+	for (int i = 0; i < 4; i++) {
+		gpu->config.interface_1_0 = i / 2;
+		desc->version = i % 2 ? HMMGPU_LAUNCH_VERSION_2 : HMMGPU_LAUNCH_VERSION_1;
+		submit(LAUNCH, .src = bus, .size = sizeof(*desc));
+		ends_with(i == 3 ? HMMGPU_DEV_BAD_LAUNCH : HMMGPU_DEV_OK);
+	}
+}
+
 TEST(jobs_of_several_contexts_run_side_by_side)
 {
 	enum { JOBS = 4 * RIG_WORKERS };
@@ -186,6 +213,8 @@ int main(void)
 		RIG_TEST(a_failed_launch_says_where),
 		RIG_TEST(blocks_that_wait_for_one_another_all_get_to_run),
 		RIG_TEST(so_do_blocks_that_keep_busy_as_they_wait),
+		RIG_TEST(blocks_start_in_rising_order),
+		RIG_TEST(an_older_device_refuses_only_the_second_descriptor),
 		RIG_TEST(jobs_of_several_contexts_run_side_by_side),
 		RIG_TEST(an_endless_kernel_holds_up_nothing),
 		RIG_TEST(a_cancellation_finds_a_job_that_is_still_in_the_ring),

@@ -45,6 +45,17 @@ static const uint32_t busy_rendezvous[] = {
 	0x00008067,	/* ret */
 };
 
+/* Waits until *first is the thread's global id, and adds 1 to it. */
+static const uint32_t take_turn[] = {
+	0x00053283,	/* ld	t0, 0(a0) */
+	0xcd002373,	/* csrr	t1, global id */
+	0x00100393,	/* li	t2, 1 */
+	0x1002be2f,	/* 1: lr.d t3, (t0) */
+	0xfe6e6ee3,	/* bltu	t3, t1, 1b */
+	0x0072b02f,	/* amoadd.d zero, t2, (t0) */
+	0x00008067,	/* ret */
+};
+
 static const uint32_t count_for_ever[] = {
 	0x00128293,	/* 1: addi t0, t0, 1 */
 	0xffdff06f,	/* j	1b */

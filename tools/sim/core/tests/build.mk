@@ -4,15 +4,15 @@ core_tests := tools/sim/core/tests
 core_out := $(BUILD)/$(core_tests)
 core_image := $(core_out)/image
 core_rig := $(call objects,$(core_tests)/rig.c) $(CORE_OBJS)
-core_unit_tests := $(addprefix $(core_out)/,threads faults encodings differential)
+core_unit_tests := $(addprefix $(core_out)/,threads extension faults encodings differential)
 core_test_sources := $(filter-out %.gpu.c,$(wildcard $(core_tests)/*.c))
 CORE_BENCH := $(core_out)/bench
 
-$(core_image).elf: $(addprefix $(core_tests)/,image.ld trial.S kernels.gpu.c image.h merge.h) \
-		   uapi/hmmgpu_launch.h
+$(core_image).elf: $(addprefix $(core_tests)/,image.ld trial.S kernels.gpu.c image.h merge.h \
+		   extension.gpu.c) uapi/hmmgpu_launch.h tools/cc/include/hmmgpu_intrinsics.h
 	$(call show,GPU-CC) riscv64-unknown-elf-gcc -O2 -Wall -Wextra -Werror -march=rv64gc \
 		-mabi=lp64d -mcmodel=medany -mno-relax -fsigned-char -ffreestanding -nostdlib \
-		-Iuapi -T $< -o $@ $(filter %.S %.c,$^)
+		-Iuapi -Itools/cc/include -Itools/lib/include -T $< -o $@ $(filter %.S %.c,$^)
 
 $(core_image).bin: $(core_image).elf
 	$(call show,OBJCOPY) riscv64-unknown-elf-objcopy -O binary $< $@

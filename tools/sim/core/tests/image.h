@@ -44,6 +44,13 @@ enum kernel {
 	KERNEL_reconverge,
 	KERNEL_soil_memory,
 	KERNEL_inspect_memory,
+	KERNEL_follow_plan,
+	KERNEL_relay,
+	KERNEL_count_at_barrier,
+	KERNEL_get_stuck,
+	KERNEL_read_new_csrs,
+	KERNEL_add_floats,
+	KERNEL_swap_pair,
 };
 
 void trial(void);
@@ -54,6 +61,39 @@ struct kernel_args {
 	void *out;
 	uint64_t n;
 	uint64_t step;
+};
+
+/* extension.gpu.c */
+void follow_plan(const struct kernel_args *args);
+void relay(const struct kernel_args *args);
+void count_at_barrier(const struct kernel_args *args);
+void get_stuck(const struct kernel_args *args);
+void read_new_csrs(const struct kernel_args *args);
+void add_floats(const struct kernel_args *args);
+void swap_pair(const struct kernel_args *args);
+
+/* What one lane does about a warp operation. Its size divides a page's. */
+struct lane_plan {
+	uint64_t value;
+	uint32_t mask;
+	uint32_t source;
+	uint32_t pauses;
+	uint32_t elsewhere;
+	uint64_t ends;
+};
+
+enum stuck {
+	STUCK_AT_TWO_BARRIERS,
+	STUCK_AT_TWO_OPERATIONS,
+	STUCK_WITH_TWO_MASKS,
+	STUCK_AT_BARRIER_AND_OPERATION,
+	STUCK_AT_NO_BARRIER,
+	STUCK_WITH_TOO_MANY_THREADS,
+	STUCK_WAYS,
+};
+
+struct new_csrs {
+	uint64_t shared_size, dynamic_size, dynamic_base, sm_id, sm_count, active_mask, clock;
 };
 
 struct lock {

@@ -192,4 +192,11 @@ __attribute__((section(".kernels"))) const void *const kernels[] = {
 	[KERNEL_reconverge] = reconverge,
 	[KERNEL_soil_memory] = soil_memory,
 	[KERNEL_inspect_memory] = inspect_memory,
+	[KERNEL_follow_plan] = follow_plan,
+	[KERNEL_relay] = relay,
+	[KERNEL_count_at_barrier] = count_at_barrier,
+	[KERNEL_get_stuck] = get_stuck,
+	[KERNEL_read_new_csrs] = read_new_csrs,
+	[KERNEL_add_floats] = add_floats,
+	[KERNEL_swap_pair] = swap_pair,
 };

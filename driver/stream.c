@@ -124,7 +124,6 @@ static void free_stream(struct kref *ref)
 {
 	struct hmmgpu_stream *stream = container_of(ref, struct hmmgpu_stream, ref);
 
-	cancel_work_sync(&stream->work);
 	mutex_destroy(&stream->lock);
 	mutex_destroy(&stream->submit_lock);
 	kfree(stream);
@@ -184,8 +183,10 @@ static void cancel_ops(struct hmmgpu_stream *stream)
 	mutex_lock(&stream->lock);
 	list_for_each_entry(op, &stream->ops, link)
 		hmmgpu_op_cancel(op);
+	/* An empty stream may have been destroyed, and its work flushed for the last time. */
+	if (!list_empty(&stream->ops))
+		hmmgpu_context_queue(stream->context, &stream->work);
 	mutex_unlock(&stream->lock);
-	hmmgpu_context_queue(stream->context, &stream->work);
 }
 
 int hmmgpu_stream_cancel(struct hmmgpu_file *file, u32 handle)

@@ -134,6 +134,25 @@ TEST_F(pool, a_block_keeps_nothing_of_its_last_owner)
 	}
 }
 
+TEST_F(pool, a_block_is_not_held_still_for_its_last_owners_thrashing)
+{
+	struct hmmgpu_stream *stream = hmmgpu_default_stream(self->gpu);
+	char *page = take(hmmgpu_default_pool(self->gpu), stream, PAGE);
+
+	REQUIRE_MIGRATION(self->gpu);
+	REQUIRE_DEFAULT_POLICY();
+	for (int turn = 0; turn < 40; turn++) {
+		page[8] = 1;
+		gpu_fill(self->gpu, page, 8, turn);
+	}
+	ASSERT_TRUE(pages_stay(self->gpu, page, PAGE, HMMGPU_STAY_THRASHING));
+	MUST(hmmgpu_free_async(stream, page));
+
+	ASSERT_EQ(page, take(hmmgpu_default_pool(self->gpu), stream, PAGE));
+	gpu_fill(self->gpu, page, 8, 1);
+	EXPECT_TRUE(pages_moved(self->gpu, page, PAGE));
+}
+
 TEST_F(pool, a_reused_block_takes_no_fault)
 {
 	struct hmmgpu_stream *stream = hmmgpu_default_stream(self->gpu);

@@ -410,8 +410,8 @@ struct drm_hmmgpu_event_wait {
  * @DRM_HMMGPU_ADVISE_UNSET_ACCESSED_BY: Undo that for one location.
  * @DRM_HMMGPU_ADVISE_SET_MANAGED: Mark the range as managed memory, which strict
  *	mode allows and QUERY_POINTER reports.
- * @DRM_HMMGPU_ADVISE_RESET: Forget all advice and the last prefetch, as an unmap
- *	would, but leave the range managed. It never gets -ENOSPC.
+ * @DRM_HMMGPU_ADVISE_RESET: Forget all advice, the last prefetch and any thrashing,
+ *	as an unmap would, but leave the range managed. It never gets -ENOSPC.
  */
 enum drm_hmmgpu_advice {
 	DRM_HMMGPU_ADVISE_SET_READ_MOSTLY,

@@ -157,6 +157,32 @@ TEST_F(alloc, reused_memory_has_no_advice_and_no_registration)
 	}
 }
 
+TEST_F(alloc, advice_outlasts_the_others_in_its_page)
+{
+	struct hmmgpu_range_info info;
+	char *small[3];
+
+	REQUIRE(variant->kind != HMMGPU_MEMORY_DEVICE, "device memory takes no advice");
+	for (int i = 0; i < MANY; i++)
+		gpu_alloc(self->gpu, variant->kind, 64);
+	do
+		small[0] = gpu_alloc(self->gpu, variant->kind, 64);
+	while ((uintptr_t)small[0] % PAGE);
+	for (int i = 1; i < 3; i++)
+		small[i] = gpu_alloc(self->gpu, variant->kind, 64);
+	gpu_alloc(self->gpu, variant->kind, 64);
+	ASSERT_EQ(small[0] + 512, small[2]);
+
+	gpu_advise(self->gpu, small[1], 64, HMMGPU_ADVISE_SET_READ_MOSTLY, 0);
+	MUST(hmmgpu_free(self->gpu, small[0]));
+	MUST(hmmgpu_free(self->gpu, small[2]));
+	MUST(hmmgpu_query_range(self->gpu, small[1], 64, &info));
+	EXPECT_EQ(1, info.read_mostly);
+	MUST(hmmgpu_free(self->gpu, small[1]));
+	MUST(hmmgpu_query_range(self->gpu, small[1], 64, &info));
+	EXPECT_EQ(0, info.read_mostly);
+}
+
 TEST_F(alloc, new_memory_reads_as_zeros)
 {
 	for (int turn = 0; turn < 3; turn++) {

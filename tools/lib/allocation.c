@@ -197,7 +197,7 @@ struct hg_allocation *hg_allocation_find(struct hmmgpu *gpu, const void *addr)
 void hg_allocation_reuse(struct hg_allocation *allocation, size_t size)
 {
 	hg_registrations_end(allocation);
-	hg_memory_reset(&allocation->extent->memory);
+	hg_extent_reset(allocation->extent);
 	allocation->range.size = size;
 	allocation->is_freed = false;
 }
@@ -209,6 +209,21 @@ void hg_allocation_destroy(struct hg_allocation *allocation)
 	tdelete(allocation, &allocation->extent->memory.gpu->allocations, compare_ranges);
 	hg_arena_free(allocation->extent);
 	free(allocation);
+}
+
+/* Advice is by the page, so that of an allocation has to outlast those that share its pages. */
+void hg_note_advice(const void *addr)
+{
+	struct hmmgpu *gpu;
+
+	hg_memory_lock();
+	hg_for_each_handle(gpu) {
+		struct hg_allocation *allocation = holding(&gpu->allocations, addr);
+
+		if (allocation)
+			allocation->extent->is_advised = true;
+	}
+	hg_memory_unlock();
 }
 
 /* An allocation comes before a registration that lies in it. */

@@ -39,6 +39,7 @@ void hg_memory_unlock(void);
 
 /* These take it. */
 void hg_handle_add(struct hmmgpu *gpu);
+void hg_note_advice(const void *addr);
 void hg_pointer_describe(const void *addr, struct hmmgpu_pointer_info *info);
 
 /* These need it. */

@@ -282,6 +282,41 @@ int hg_arena_alloc(struct hmmgpu *gpu, enum hmmgpu_memory kind, size_t size, boo
 	return 0;
 }
 
+/* Does another allocation need the advice of @page, which the extent touches? */
+static bool is_advised_by_other(struct hg_extent *extent, const char *page)
+{
+	struct hg_extent *other;
+
+	for (other = before(extent); other && other->memory.addr + other->memory.size > page;
+	     other = before(other))
+		if (other->is_advised)
+			return true;
+	for (other = after(extent); other && other->memory.addr < page + HG_PAGE_SIZE;
+	     other = after(other))
+		if (other->is_advised)
+			return true;
+	return false;
+}
+
+/* Undoes what its last owner did to the extent's pages, apart from their contents. */
+void hg_extent_reset(struct hg_extent *extent)
+{
+	struct hg_memory pages = extent->memory;
+	size_t offset = (uintptr_t)pages.addr % HG_PAGE_SIZE;
+
+	extent->is_advised = false;
+	pages.addr -= offset;
+	pages.size = hg_page_align(offset + pages.size);
+	if (is_advised_by_other(extent, pages.addr)) {
+		pages.addr += HG_PAGE_SIZE;
+		pages.size -= HG_PAGE_SIZE;
+	}
+	if (pages.size && is_advised_by_other(extent, pages.addr + pages.size - HG_PAGE_SIZE))
+		pages.size -= HG_PAGE_SIZE;
+	if (pages.size)
+		hg_memory_reset(&pages);
+}
+
 /* The GPU has finished with the extent. */
 void hg_arena_free(struct hg_extent *extent)
 {
@@ -299,7 +334,7 @@ void hg_arena_free(struct hg_extent *extent)
 		next = NULL;
 	}
 
-	hg_memory_reset(&freed);
+	hg_extent_reset(extent);
 	/* The last huge page reaches into the padding that follows. */
 	if (next && next->is_free)
 		freed.size += MIN(padding(next), next->memory.size);

@@ -12,9 +12,10 @@
 
 struct hg_arena;
 
-/* A part of a slab. Only @memory is of use outside arena.c. */
+/* A part of a slab. Only the first two members are of use outside arena.c. */
 struct hg_extent {
 	struct hg_memory memory;
+	bool is_advised;		/* its owner has given advice, which its neighbours leave */
 	struct hg_arena *arena;
 
 	TAILQ_ENTRY(hg_extent) link;	/* slab by slab, and in each by address */
@@ -38,6 +39,7 @@ static inline unsigned int hg_bin(size_t size)
 size_t hg_arena_round(struct hmmgpu *gpu, enum hmmgpu_memory kind, size_t size);
 int hg_arena_alloc(struct hmmgpu *gpu, enum hmmgpu_memory kind, size_t size, bool zeroed,
 		  struct hg_extent **extent);
+void hg_extent_reset(struct hg_extent *extent);
 void hg_arena_free(struct hg_extent *extent);
 void hg_arenas_shrink(struct hmmgpu *gpu);
 void hg_arenas_release(struct hmmgpu *gpu);

@@ -2,7 +2,7 @@
 /* Prefetch, discard and advice */
 #include <stdlib.h>
 
-#include "internal.h"
+#include "allocation.h"
 
 HG_SAME_VALUE(ADVISE_SET_READ_MOSTLY);
 HG_SAME_VALUE(ADVISE_UNSET_ACCESSED_BY);
@@ -88,5 +88,6 @@ int hmmgpu_advise(struct hmmgpu *gpu, const void *addr, size_t size, enum hmmgpu
 {
 	if (!gpu || (unsigned int)advice > HMMGPU_ADVISE_UNSET_ACCESSED_BY)
 		return -EINVAL;
+	hg_note_advice(addr);
 	return hg_advise(gpu, addr, size, (enum drm_hmmgpu_advice)advice, location);
 }

@@ -133,13 +133,11 @@ bool hg_memory_drop_pages(const struct hg_memory *memory)
 	       !madvise(memory->addr, memory->size, MADV_DONTNEED_LOCKED);
 }
 
-/* Undoes the advice and the protection that an owner gave to the pages that @memory touches. */
+/* Undoes the advice and the protection that an owner gave to whole pages. */
 void hg_memory_reset(const struct hg_memory *memory)
 {
-	size_t offset = (uintptr_t)memory->addr % HG_PAGE_SIZE;
-
 	if (memory->kind == HMMGPU_MEMORY_DEVICE)
 		return;
-	mprotect(memory->addr - offset, offset + memory->size, PROT_READ | PROT_WRITE);
+	mprotect(memory->addr, memory->size, PROT_READ | PROT_WRITE);
 	advise(memory, DRM_HMMGPU_ADVISE_RESET);
 }

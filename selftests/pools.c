@@ -192,6 +192,19 @@ TEST_F(pool, idle_blocks_go_before_any_handle_runs_out_of_addresses)
 	hmmgpu_close(other);
 }
 
+TEST_F(pool, idle_blocks_go_before_gpu_code_fails_to_load)
+{
+	struct hmmgpu_stream *stream = hmmgpu_default_stream(self->gpu);
+	struct hmmgpu_pool *pool = hmmgpu_default_pool(self->gpu);
+	struct hmmgpu_module *module;
+
+	MUST(hmmgpu_pool_set_threshold(pool, UINT64_MAX));
+	MUST(hmmgpu_free_async(stream, take(pool, stream, 256 * MIB)));
+	limit_addresses(MIB);
+	EXPECT_EQ(0, hmmgpu_module_load(self->gpu, NULL, &module));
+	EXPECT_EQ(0, usage_of(pool).reserved_bytes);
+}
+
 TEST_F(pool, holes_between_live_blocks_go_too)
 {
 	struct hmmgpu_stream *stream = hmmgpu_default_stream(self->gpu);
@@ -238,6 +251,41 @@ TEST_F(pool, much_idle_memory_goes_before_the_next_job)
 	MUST(hmmgpu_free_async(stream, addr));
 	MUST(hmmgpu_fill(hmmgpu_default_stream(self->gpu), other, 1, PAGE));
 	EXPECT_EQ(0, usage_of(pool).reserved_bytes);
+}
+
+struct gates {
+	struct hmmgpu_pool *pool;
+	struct hmmgpu_event *freeing, *waited_for;
+};
+
+static void *open_gates_in_turn(void *arg)
+{
+	struct gates *gates = arg;
+
+	usleep(100000);
+	MUST(hmmgpu_event_signal(gates->freeing));
+	WAIT_FOR(!usage_of(gates->pool).reserved_bytes);
+	MUST(hmmgpu_event_signal(gates->waited_for));
+	return NULL;
+}
+
+TEST_F(pool, and_while_the_program_waits_for_another_stream)
+{
+	struct hmmgpu_stream *freeing = gpu_stream(self->gpu), *other = gpu_stream(self->gpu);
+	struct gates gates = { hmmgpu_default_pool(self->gpu) };
+	struct hmmgpu_event *event;
+	pthread_t thread;
+
+	MUST(hmmgpu_event_create(self->gpu, &event));
+	for (int by_event = 0; by_event < 2; by_event++) {
+		gates.freeing = stream_hold(self->gpu, freeing);
+		gates.waited_for = stream_hold(self->gpu, other);
+		MUST(hmmgpu_event_record(event, other));
+		MUST(hmmgpu_free_async(freeing, take(gates.pool, freeing, 6 * MIB)));
+		MUST(pthread_create(&thread, NULL, open_gates_in_turn, &gates));
+		EXPECT_EQ(0, by_event ? hmmgpu_event_sync(event) : hmmgpu_stream_sync(other));
+		MUST(pthread_join(thread, NULL));
+	}
 }
 
 static void *signal_soon(void *event)

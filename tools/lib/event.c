@@ -162,7 +162,7 @@ int hmmgpu_event_wait(struct hmmgpu_event *event, int64_t timeout)
 	seq = event->seq;
 	pthread_mutex_unlock(&event->lock);
 
-	if (stream && stream->pending_bytes)
+	if (stream && !stream->is_destroyed && hg_pools_have_pending())
 		hg_pools_wait(stream, seq, deadline);
 	err = wait_for_time(event, deadline, &time);
 	if (!err)

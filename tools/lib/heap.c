@@ -4,7 +4,7 @@
 #include <sys/mman.h>
 #include <sys/param.h>
 
-#include "internal.h"
+#include "pool.h"
 
 /* Its handle holds a reference, and so does each instance that uses it. */
 struct hg_heap {
@@ -24,8 +24,7 @@ int hg_heap_create(struct hmmgpu *gpu, size_t size, struct hg_heap **result)
 		return -ENOMEM;
 	heap->references = 1;
 	heap->mapped_size = state_size + hg_page_align(size);
-	heap->state = mmap(NULL, heap->mapped_size, PROT_READ | PROT_WRITE,
-			   MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+	heap->state = hg_pools_map(heap->mapped_size);
 	if (heap->state == MAP_FAILED) {
 		free(heap);
 		return -ENOMEM;

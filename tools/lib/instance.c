@@ -5,7 +5,7 @@
 #include <sys/param.h>
 #include <unistd.h>
 
-#include "internal.h"
+#include "pool.h"
 
 /* Zeroed globals up to this size are made present at once, so that they cause no faults. */
 #define POPULATED_SIZE (256UL << 10)
@@ -21,8 +21,7 @@ static int map_image(struct hg_instance *instance)
 	char *base;
 	int err;
 
-	base = mmap(NULL, image->size, PROT_READ | PROT_WRITE,
-		    MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+	base = hg_pools_map(image->size);
 	if (base == MAP_FAILED)
 		return -ENOMEM;
 	instance->base = base;

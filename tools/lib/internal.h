@@ -26,9 +26,9 @@ TAILQ_HEAD(hg_allocation_list, hg_allocation);
 TAILQ_HEAD(hg_stream_list, hmmgpu_stream);
 
 /*
- * Locks are taken in this order: a stream's failure_lock, modules.lock, the memory lock
- * (see allocation.h), lock. None of them is held while waiting for the program's work. A
- * stream's submit_lock is, and nests with none.
+ * Locks are taken in this order: a stream's failure_lock, modules.lock and those of
+ * instance.c, the memory lock (see allocation.h), lock. None of them is held while waiting
+ * for the program's work. A stream's submit_lock is, and nests with none.
  */
 struct hmmgpu {
 	int fd;
@@ -107,7 +107,6 @@ static inline int hg_handle_ioctl(struct hmmgpu *gpu, unsigned long request, uin
 bool hg_attach_peer(struct hmmgpu *gpu, int location);
 
 /* wait.c */
-int64_t hg_deadline(int64_t timeout);
 int hg_submit(struct hmmgpu_stream *stream, const struct drm_hmmgpu_op *ops, size_t count);
 int hg_submit_numbered(struct hmmgpu_stream *stream, const struct drm_hmmgpu_op *ops, size_t count,
 		       uint64_t *seq);

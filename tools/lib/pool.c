@@ -9,6 +9,7 @@
  */
 #include <search.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <sys/param.h>
 #include <sys/sysinfo.h>
 
@@ -18,6 +19,8 @@
 #define DEFAULT_THRESHOLD	(4UL << 20)
 /* Less pending memory than this is not worth a system call to find out whether it is idle. */
 #define POLL_BYTES		(4UL << 20)
+/* Nanoseconds between polls of the other streams, while one is waited for */
+#define POLL_INTERVAL		5000000
 /* How many streams of a handle one call polls, in turn */
 #define POLL_STREAMS		4
 /* How many blocks of one bucket are tried */
@@ -269,6 +272,38 @@ bool hg_pools_reclaim(int err)
 	return true;
 }
 
+/* Maps zeroed memory for the library's own use, or returns MAP_FAILED. */
+void *hg_pools_map(size_t size)
+{
+	const int prot = PROT_READ | PROT_WRITE, flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE;
+	void *addr = mmap(NULL, size, prot, flags, -1, 0);
+
+	if (addr == MAP_FAILED && hg_pools_reclaim(-errno))
+		addr = mmap(NULL, size, prot, flags, -1, 0);
+	return addr;
+}
+
+static int wait_and_poll_others(struct hmmgpu_stream *stream, uint64_t seq, int64_t deadline)
+{
+	while (pending_bytes > stream->pending_bytes + POLL_BYTES) {
+		int64_t soon = hg_deadline(POLL_INTERVAL);
+		int err;
+
+		if (deadline >= 0 && deadline <= soon)
+			break;
+		err = hg_stream_wait(stream, seq, soon);
+		if (err != -ETIME)
+			return err;
+		hg_pools_poll();
+	}
+	return hg_stream_wait(stream, seq, deadline);
+}
+
+bool hg_pools_have_pending(void)
+{
+	return pending_bytes;
+}
+
 /*
  * Waits as hg_stream_wait() does. While much is pending, it is given back as soon as it is
  * idle, since the work behind the free may need the memory.
@@ -288,9 +323,9 @@ int hg_pools_wait(struct hmmgpu_stream *stream, uint64_t seq, int64_t deadline)
 		step = stream->pending_bytes > POLL_BYTES ?
 		       MIN(TAILQ_FIRST(&stream->pending)->seq, seq) : seq;
 		hg_memory_unlock();
-		err = hg_stream_wait(stream, step, deadline);
+		err = wait_and_poll_others(stream, step, deadline);
 	}
-	return err ?: hg_stream_wait(stream, seq, deadline);
+	return err ?: wait_and_poll_others(stream, seq, deadline);
 }
 
 /* The stream's work has ended. */

@@ -1,9 +1,12 @@
 // SPDX-License-Identifier: MIT
 /* Streams as the driver has them: making, listing, filling and following them */
 #include <stdlib.h>
+#include <time.h>
 
 #include "memcheck.h"
 #include "stream.h"
+
+#define NSEC_PER_SEC 1000000000LL
 
 _Static_assert(HMMGPU_MAX_BATCH <= DRM_HMMGPU_MAX_QUEUED, "a batch fits in an empty stream");
 
@@ -89,6 +92,20 @@ int hmmgpu_stream_cancel(struct hmmgpu_stream *stream)
 	if (!stream)
 		return -EINVAL;
 	return hg_handle_ioctl(stream->gpu, DRM_IOCTL_HMMGPU_STREAM_CANCEL, stream->handle);
+}
+
+/* The driver takes absolute deadlines, so that drmIoctl() can restart a wait. */
+int64_t hg_deadline(int64_t timeout)
+{
+	struct timespec now;
+	int64_t deadline;
+
+	if (timeout <= 0)
+		return timeout;
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	if (__builtin_add_overflow(now.tv_sec * NSEC_PER_SEC + now.tv_nsec, timeout, &deadline))
+		return HMMGPU_FOREVER;
+	return deadline;
 }
 
 /* Waits for operation @seq, and leaves any failure in the stream. */

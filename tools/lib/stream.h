@@ -11,6 +11,7 @@ void hg_stream_unlink(struct hmmgpu_stream *stream);
 struct hmmgpu_stream *hg_stream_next(struct hmmgpu *gpu, struct hmmgpu_stream *stream);
 int hg_stream_submit(struct hmmgpu_stream *stream, const struct drm_hmmgpu_op *ops, size_t count,
 		     uint64_t *seq);
+int64_t hg_deadline(int64_t timeout);
 int hg_stream_wait(struct hmmgpu_stream *stream, uint64_t seq, int64_t deadline);
 bool hg_stream_passed(struct hmmgpu_stream *stream, uint64_t seq);
 

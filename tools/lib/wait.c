@@ -1,25 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* What a program's submissions and waits bring about: idle memory goes, and failures come out. */
-#include <time.h>
-
 #include "pool.h"
 #include "stream.h"
-
-#define NSEC_PER_SEC 1000000000LL
-
-/* The driver takes absolute deadlines, so that drmIoctl() can restart a wait. */
-int64_t hg_deadline(int64_t timeout)
-{
-	struct timespec now;
-	int64_t deadline;
-
-	if (timeout <= 0)
-		return timeout;
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	if (__builtin_add_overflow(now.tv_sec * NSEC_PER_SEC + now.tv_nsec, timeout, &deadline))
-		return HMMGPU_FOREVER;
-	return deadline;
-}
 
 int hg_submit_numbered(struct hmmgpu_stream *stream, const struct drm_hmmgpu_op *ops, size_t count,
 		       uint64_t *seq)

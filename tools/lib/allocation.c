@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "allocation.h"
+#include "memcheck.h"
 
 struct registration {
 	struct hg_range range;
@@ -177,11 +178,15 @@ int hg_allocation_create(struct hmmgpu *gpu, enum hmmgpu_memory kind, size_t siz
 		if (err)
 			hg_arena_free(allocation->extent);
 	}
-	if (err)
+	if (err) {
 		free(allocation);
-	else
-		*result = allocation;
-	return err;
+		return err;
+	}
+	/* Memcheck does not know that pages which were dropped read as zeros. */
+	if (!pool)
+		hg_memcheck_written(allocation->range.addr, size);
+	*result = allocation;
+	return 0;
 }
 
 /* The handle's allocation that starts at @addr and has not been freed, or NULL */

@@ -58,6 +58,19 @@ static void queries_define_their_answers(void **state)
 	assert_true(is_defined(&answers, sizeof(answers)));
 }
 
+static void reused_memory_is_defined(void **state)
+{
+	char *last = NULL;
+
+	/* Enough of them that the last shares its slab */
+	for (int i = 0; i < 200; i++)
+		last = alloc(*state, HMMGPU_MEMORY_MANAGED, SIZE);
+	(void)VALGRIND_MAKE_MEM_UNDEFINED(last, SIZE);
+	assert_ok(hmmgpu_free(*state, last));
+	assert_ptr_equal(alloc(*state, HMMGPU_MEMORY_MANAGED, SIZE), last);
+	assert_true(is_defined(last, SIZE));
+}
+
 static void a_kernels_stores_are_defined_after_any_wait(void **state)
 {
 	struct hmmgpu_stream *stream = hmmgpu_default_stream(*state);
@@ -125,6 +138,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		gpu_test(fixed_operations_define_what_they_write_and_no_more),
 		gpu_test(queries_define_their_answers),
+		gpu_test(reused_memory_is_defined),
 		gpu_test(a_kernels_stores_are_defined_after_any_wait),
 		cmocka_unit_test(no_call_is_an_error_or_leaks),
 	};

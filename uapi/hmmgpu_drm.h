@@ -32,14 +32,18 @@
 #define DRM_HMMGPU_MAX_GPUS		8
 /* For one process on one GPU */
 #define DRM_HMMGPU_MAX_STREAMS		4096
-/* Those whose jobs the GPU runs at once. The others' wait their turn. */
+/* Jobs of those streams that the GPU runs at once. Further ones wait their turn. */
 #define DRM_HMMGPU_MAX_RUNNING		64
 /* Unfinished operations in one stream */
 #define DRM_HMMGPU_MAX_QUEUED		1024
 /* For one process */
 #define DRM_HMMGPU_MAX_EVENTS		262144
-#define DRM_HMMGPU_MAX_ADVICE_RANGES	262144
 #define DRM_HMMGPU_MAX_REGISTRATIONS	262144
+/*
+ * Hints, managed memory and last prefetches can each have this many. A prefetch that
+ * would pass it is not refused: the earlier ones are forgotten.
+ */
+#define DRM_HMMGPU_MAX_ADVICE_RANGES	262144
 /* Bytes in a launch descriptor, its arguments included */
 #define DRM_HMMGPU_MAX_LAUNCH_SIZE	(4096 + 256)
 
@@ -110,7 +114,9 @@ struct drm_hmmgpu_get_attribute {
 
 /**
  * struct drm_hmmgpu_attach - Give the GPU the caller's address space
- * @flags: DRM_HMMGPU_ATTACH_*.
+ * @flags: DRM_HMMGPU_ATTACH_STRICT (the GPU may touch only device, registered and
+ *	managed memory), DRM_HMMGPU_ATTACH_STICKY (the first failure in a stream of
+ *	this file cancels all of its work, now and later), both or 0.
  * @pad: Zero.
  *
  * Gets -EBUSY if the file is attached already, or if another file of this
@@ -143,7 +149,8 @@ struct drm_hmmgpu_attach {
  * @DRM_HMMGPU_COUNTER_THRASH_HOLDS: Times that contended pages were held still.
  * @DRM_HMMGPU_COUNTER_PROMOTIONS: Blocks used in place that were found hot.
  * @DRM_HMMGPU_COUNTER_PAGES_IN_PLACE: Pages that were mapped outside its VRAM.
- * @DRM_HMMGPU_COUNTER_ADVICE_DROPPED: Advice ranges lost for want of memory.
+ * @DRM_HMMGPU_COUNTER_ADVICE_DROPPED: Times that advice, or the record of earlier
+ *	prefetches, was lost for want of room.
  * @DRM_HMMGPU_COUNTER_MIRROR_BYTES: Memory that now records this GPU's mappings,
  *	without its page tables. A level, not a total.
  * @DRM_HMMGPU_COUNTER_PREMAP_CHECKS: Ranges, and blocks of registered or accessed-by

@@ -126,7 +126,8 @@ enum hmmgpu_attribute {
  * @thrash_holds: Times that contended pages were held still.
  * @promotions: Blocks used in place that were found hot.
  * @pages_in_place: Pages that were mapped outside its VRAM.
- * @advice_dropped: Advice ranges lost for want of memory.
+ * @advice_dropped: Times that advice, or the record of earlier prefetches, was
+ *	lost for want of room.
  * @mirror_bytes: Memory that now records its mappings. A level, not a total.
  * @premap_checks: Places that were searched, ahead of jobs, for pinned and
  *	accessed-by pages to map.
@@ -675,7 +676,7 @@ int hmmgpu_discard(struct hmmgpu_stream *stream, void *addr, size_t size);
  *	processors use them in place if they can.
  * @HMMGPU_ADVISE_UNSET_PREFERRED_LOCATION: The driver decides again.
  * @HMMGPU_ADVISE_SET_ACCESSED_BY: That GPU keeps the pages mapped where they are,
- *	and so takes no fault. For the host, GPU faults leave pages there.
+ *	to spare it faults. For the host, GPU faults leave pages there.
  * @HMMGPU_ADVISE_UNSET_ACCESSED_BY: Undo that for one location.
  */
 enum hmmgpu_advice {
@@ -706,7 +707,8 @@ int hmmgpu_advise(struct hmmgpu *gpu, const void *addr, size_t size, enum hmmgpu
  * struct hmmgpu_range_info - The advice that every page of a range has
  * @read_mostly: 1 or 0.
  * @preferred_location: A location, or ``HMMGPU_NONE``.
- * @last_prefetch_location: Likewise. It is the request, not the residency.
+ * @last_prefetch_location: Likewise. It is the request, not the residency. After
+ *	262,144 separate ranges, the earlier ones are forgotten.
  * @accessed_by: A bit for each GPU.
  * @accessed_by_host: 1 or 0.
  * @reserved: For advice to come.
@@ -889,7 +891,8 @@ int hmmgpu_free(struct hmmgpu *gpu, void *addr);
  * @stream: A stream of any handle. It can have a pool's block again at once.
  * @addr: From hmmgpu_alloc() or a pool; NULL does nothing.
  *
- * It waits for no work. Otherwise it is as hmmgpu_free().
+ * It waits for no work, and other streams must have finished with the memory by the time
+ * that @stream gets there. Otherwise it is as hmmgpu_free().
  *
  * Return: 0, or -ENOENT if @addr is not, or is no longer, an allocation.
  */

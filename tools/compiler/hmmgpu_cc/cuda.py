@@ -32,7 +32,7 @@ def _clang(tools: Toolchain, source: str) -> list[str]:
                *options.host_flags, "-I", tools.includedir, *(f"-Wno-{name}" for name in _QUIET),
                *(re.sub(r"\+\+(98|03)", "++11", flag) for flag in options.cxx_flags)]
     if options.per_thread_stream:
-        command += ["-fgpu-default-stream=per-thread", "-DCUDA_API_PER_THREAD_DEFAULT_STREAM"]
+        command.append("-DCUDA_API_PER_THREAD_DEFAULT_STREAM")
     if options.relocatable:
         # This tells a file's static names from those of any other compilation.
         identity = repr((os.path.abspath(source), options.host_flags))

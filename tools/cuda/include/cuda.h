@@ -3,8 +3,8 @@
  * Many programs include this header and use only the runtime. It has the driver API's version and
  * basic types, and none of its calls.
  */
-#ifndef __cuda_cuda_h__
-#define __cuda_cuda_h__
+#ifndef __HG_CUDA_H
+#define __HG_CUDA_H
 
 #include <stdint.h>
 #include <stdlib.h>

@@ -274,11 +274,10 @@ cudaError_t cudaMemRangeGetAttributes(void **data, size_t *dataSizes,
 				      enum cudaMemRangeAttribute *attributes, size_t count,
 				      const void *ptr, size_t size);
 
-/* The compiler turns <<<...>>> into the first call, then cudaLaunchKernel() or its twin. */
+/* The compiler turns <<<...>>> into this call, and then cudaLaunchKernel(). */
 unsigned int __cudaPushCallConfiguration(dim3 grid, dim3 block, size_t shared __HG_DEFAULT(0),
-					 void *stream __HG_DEFAULT(0));
-cudaError_t cudaLaunchKernel_ptsz(const void *kernel, dim3 grid, dim3 block, void **args,
-				  size_t shared, cudaStream_t stream);
+					 void *stream __HG_DEFAULT(0))
+	__HG_STREAMED(__cudaPushCallConfiguration);
 
 #ifdef __cplusplus
 }

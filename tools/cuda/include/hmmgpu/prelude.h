@@ -10,4 +10,20 @@
 
 #include <cuda_runtime.h>
 
+#ifndef __CUDA_ARCH__
+/*
+ * clang registers a file's kernels and variables only after its constructors, which may use them.
+ * So this does it first. clang's function has no name in C++, and a file may not have one at all.
+ */
+__attribute__((constructor(101))) static void __hmmgpu_register_early()
+{
+	void (*__register)();
+
+	__asm__(".weakref __hmmgpu_module_ctor, __cuda_module_ctor\n"
+		"movq __hmmgpu_module_ctor@GOTPCREL(%%rip), %0" : "=r"(__register));
+	if (__register)
+		__register();
+}
+#endif
+
 #endif

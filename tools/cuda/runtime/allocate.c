@@ -1,0 +1,213 @@
+// SPDX-License-Identifier: MIT
+/* The allocators that are not ordered by a stream, and registration */
+#include <stdio.h>
+
+#include "memory.h"
+
+#define HOST_ALLOC_FLAGS	(cudaHostAllocPortable | cudaHostAllocMapped | \
+				 cudaHostAllocWriteCombined)
+#define HOST_REGISTER_FLAGS	(cudaHostRegisterPortable | cudaHostRegisterMapped | \
+				 cudaHostRegisterIoMemory | cudaHostRegisterReadOnly)
+
+/* "Out of memory" alone would hide a limit that the user can raise. */
+static cudaError_t explain(int err)
+{
+	static atomic_flag said;
+
+	if (err == -EDQUOT && !atomic_flag_test_and_set(&said))
+		fprintf(stderr, "hmmgpu: %s\n", hmmgpu_strerror(err));
+	return cudart_errno(err);
+}
+
+static cudaError_t allocate(enum hmmgpu_memory kind, size_t size, void **ptr,
+			    struct context **context)
+{
+	if (!ptr)
+		return cudaErrorInvalidValue;
+	*ptr = NULL;
+	return cudart_enter(context) ?: explain(hmmgpu_alloc((*context)->gpu, kind, size, ptr));
+}
+
+cudaError_t cudaMalloc(void **ptr, size_t size)
+{
+	struct context *context;
+
+	return cudart_result(allocate(HMMGPU_MEMORY_DEVICE, size, ptr, &context));
+}
+
+cudaError_t cudaMallocManaged(void **ptr, size_t size, unsigned int flags)
+{
+	struct context *context;
+
+	if (flags != cudaMemAttachGlobal && flags != cudaMemAttachHost)
+		return cudart_result(cudaErrorInvalidValue);
+	return cudart_result(allocate(HMMGPU_MEMORY_MANAGED, size, ptr, &context));
+}
+
+cudaError_t cudaMalloc3D(struct cudaPitchedPtr *ptr, struct cudaExtent extent)
+{
+	size_t pitch, size;
+
+	if (!ptr || __builtin_add_overflow(extent.width, -extent.width % CUDART_PITCH_ALIGN, &pitch) ||
+	    __builtin_mul_overflow(pitch, extent.height, &size) ||
+	    __builtin_mul_overflow(size, extent.depth, &size))
+		return cudart_result(cudaErrorInvalidValue);
+	*ptr = (struct cudaPitchedPtr) { NULL, pitch, extent.width, extent.height };
+	return cudaMalloc(&ptr->ptr, size);
+}
+
+cudaError_t cudaMallocPitch(void **ptr, size_t *pitch, size_t width, size_t height)
+{
+	struct cudaPitchedPtr plane;
+	cudaError_t err;
+
+	if (!ptr || !pitch)
+		return cudart_result(cudaErrorInvalidValue);
+	err = cudaMalloc3D(&plane, (struct cudaExtent) { width, height, 1 });
+	if (!err) {
+		*ptr = plane.ptr;
+		*pitch = plane.pitch;
+	}
+	return err;
+}
+
+/* Waits for every GPU that may be using @memory. Another GPU's failure is not this call's. */
+static cudaError_t wait_for_users(const struct memory *memory)
+{
+	struct context *other;
+
+	for (int i = 0; !cudart_context(i, &other); i++)
+		if (other != memory->context &&
+		    (!memory->in_vram || other->settings.enabled_peers >> memory->context->ordinal & 1))
+			cudart_wait_device(other);
+	return cudart_wait_device(memory->context);
+}
+
+static cudaError_t release(void *ptr, bool on_host)
+{
+	struct context *context;
+	struct memory memory;
+	cudaError_t err = cudart_enter(&context);
+
+	if (err || !ptr)
+		return err;
+	if (cudart_describe(context, ptr, &memory) || !memory.allocated || memory.base != ptr ||
+	    (memory.type == cudaMemoryTypeHost) != on_host)
+		return cudaErrorInvalidValue;
+	err = wait_for_users(&memory);
+	if (err)
+		return err;
+	cudart_range_remove(ptr);
+	return cudart_errno(hmmgpu_free(memory.context->gpu, ptr));
+}
+
+cudaError_t cudaFree(void *ptr)
+{
+	return cudart_result(release(ptr, false));
+}
+
+cudaError_t cudaFreeHost(void *ptr)
+{
+	return cudart_result(release(ptr, true));
+}
+
+cudaError_t cudaHostAlloc(void **ptr, size_t size, unsigned int flags)
+{
+	struct context *context;
+	cudaError_t err;
+
+	if (flags & ~HOST_ALLOC_FLAGS)
+		return cudart_result(cudaErrorInvalidValue);
+	err = allocate(HMMGPU_MEMORY_PINNED, size, ptr, &context);
+	if (err || !size)
+		return cudart_result(err);
+	if (cudart_range_add((struct range) { *ptr, size, RANGE_PINNED, flags, context })) {
+		hmmgpu_free(context->gpu, *ptr);
+		*ptr = NULL;
+		return cudart_result(cudaErrorMemoryAllocation);
+	}
+	return cudaSuccess;
+}
+
+cudaError_t cudaMallocHost(void **ptr, size_t size)
+{
+	return cudaHostAlloc(ptr, size, cudaHostAllocDefault);
+}
+
+static cudaError_t register_range(void *ptr, size_t size, unsigned int flags)
+{
+	struct context *context;
+	struct memory memory;
+	cudaError_t refused = cudart_enter(&context) ?: cudart_describe(context, ptr, &memory);
+	int err;
+
+	if (refused)
+		return refused;
+	if (!size || flags & ~HOST_REGISTER_FLAGS || memory.allocated ||
+	    memory.type > cudaMemoryTypeHost)
+		return cudaErrorInvalidValue;
+	if (flags & cudaHostRegisterIoMemory)
+		return cudaErrorNotSupported;
+	err = cudart_range_add((struct range) {
+		ptr, size, RANGE_REGISTERED, flags & cudaHostRegisterPortable, context
+	});
+	if (err)
+		return err == -EEXIST ? cudaErrorHostMemoryAlreadyRegistered : cudart_errno(err);
+	err = hmmgpu_register(context->gpu, ptr, size,
+			      flags & cudaHostRegisterReadOnly ? HMMGPU_REGISTER_READ_ONLY : 0);
+	if (err)
+		cudart_range_remove(ptr);
+	return explain(err);
+}
+
+cudaError_t cudaHostRegister(void *ptr, size_t size, unsigned int flags)
+{
+	return cudart_result(register_range(ptr, size, flags));
+}
+
+cudaError_t cudaHostUnregister(void *ptr)
+{
+	struct context *context;
+	struct range range;
+	cudaError_t err = cudart_enter(&context);
+
+	if (err)
+		return cudart_result(err);
+	if (!cudart_range_find(ptr, &range))
+		return cudart_result(cudaErrorHostMemoryNotRegistered);
+	if (range.kind != RANGE_REGISTERED || range.base != ptr)
+		return cudart_result(cudaErrorInvalidValue);
+	cudart_range_remove(ptr);
+	return cudart_result(cudart_outcome(range.context,
+					    hmmgpu_unregister(range.context->gpu, ptr)));
+}
+
+cudaError_t cudaHostGetFlags(unsigned int *flags, void *ptr)
+{
+	struct context *context;
+	struct range range;
+	cudaError_t err = cudart_enter(&context);
+
+	if (err)
+		return cudart_result(err);
+	if (!flags || !cudart_range_find(ptr, &range) ||
+	    (range.kind != RANGE_PINNED && range.kind != RANGE_REGISTERED))
+		return cudart_result(cudaErrorInvalidValue);
+	*flags = range.flags | cudaHostAllocMapped;
+	return cudaSuccess;
+}
+
+cudaError_t cudaMemGetInfo(size_t *available, size_t *total)
+{
+	uint64_t free_bytes, all_bytes;
+	struct context *context;
+	cudaError_t err = cudart_enter(&context) ?:
+		cudart_errno(hmmgpu_get_attribute(context->gpu, HMMGPU_ATTR_VRAM_FREE, &free_bytes) ?:
+			     hmmgpu_get_attribute(context->gpu, HMMGPU_ATTR_VRAM_TOTAL, &all_bytes));
+
+	if (!err && available)
+		*available = free_bytes;
+	if (!err && total)
+		*total = all_bytes;
+	return cudart_result(err);
+}

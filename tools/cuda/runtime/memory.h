@@ -1,0 +1,68 @@
+/* SPDX-License-Identifier: MIT */
+/* What the runtime's files on memory share. libhmmgpu owns every allocation. */
+#ifndef CUDART_MEMORY_H
+#define CUDART_MEMORY_H
+
+#include "internal.h"
+
+/* range.c, which module.c uses too */
+
+enum range_kind { RANGE_PINNED, RANGE_REGISTERED, RANGE_VARIABLE, RANGE_MANAGED_VARIABLE };
+
+/* Memory of which CUDA tells more than libhmmgpu knows */
+struct range {
+	char *base;
+	size_t size;
+	enum range_kind kind;
+	unsigned int flags;			/* of pinned and registered memory */
+	struct context *context;		/* NULL for a managed variable */
+};
+
+int cudart_range_add(struct range range);
+bool cudart_range_find(const void *addr, struct range *range);
+void cudart_range_remove(const void *base);
+void cudart_ranges_release(struct context *context);
+
+/* pointer.c */
+
+struct memory {
+	enum cudaMemoryType type;
+	struct context *context;		/* that made it, or NULL */
+	char *base;
+	size_t size;
+	bool allocated;				/* neither registered nor a variable */
+	bool in_vram;				/* so that only its GPU and their peers reach it */
+};
+
+cudaError_t cudart_describe(struct context *context, const void *ptr, struct memory *memory);
+cudaError_t cudart_location(struct cudaMemLocation location, int *result);
+
+/* transfer.c */
+
+/* One end of a copy, or the target of a fill */
+struct side {
+	char *ptr;
+	size_t pitch;				/* bytes from a row to the next */
+	size_t slice;				/* bytes from a slice to the next */
+};
+
+cudaError_t cudart_copy(struct side dst, struct side src, struct cudaExtent extent,
+			enum cudaMemcpyKind kind, cudaStream_t stream, bool async);
+cudaError_t cudart_fill(struct side dst, int value, struct cudaExtent extent, cudaStream_t stream,
+			bool async);
+
+/* A batch gives attributes to runs of its @count items, by the first item of each run. */
+static inline bool cudart_runs_valid(const size_t *firsts, size_t runs, size_t count)
+{
+	if (!firsts || !runs || firsts[0])
+		return false;
+	for (size_t i = 1; i < runs; i++)
+		if (firsts[i] <= firsts[i - 1])
+			return false;
+	return firsts[runs - 1] < count;
+}
+
+/* pool.c */
+void cudart_pools_release(struct context *context);
+
+#endif

@@ -9,6 +9,17 @@ Probe::Probe(const char *name, void (*run)()) : name(name), run(run), next(probe
 	probes = this;
 }
 
+const char *running_probe()
+{
+	static char line[4096];
+	FILE *file = fopen("/proc/self/cmdline", "r");
+
+	if (!file || !fread(line, 1, sizeof(line) - 2, file))
+		abort();
+	fclose(file);
+	return line + strlen(line) + 1;
+}
+
 void show(const char *text, cudaError_t result)
 {
 	cudaError_t last = cudaGetLastError();

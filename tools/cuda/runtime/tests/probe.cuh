@@ -22,6 +22,9 @@ struct Probe {
 	static Probe entry_##name(#name, probe_##name); \
 	static void probe_##name()
 
+/* The program's argument, which a constructor too can ask for */
+const char *running_probe();
+
 /* Prints a call's result, and the last error too if the call left another. */
 void show(const char *text, cudaError_t result);
 #define SHOW(...) show(#__VA_ARGS__, (__VA_ARGS__))

@@ -81,7 +81,7 @@ endif
 
 define HELP
 make              build the tools, the tests, the guest kernel and the module for it
-make run          sort a file on the simulated GPU, in a guest [ARGS=]
+make run          run a CUDA program on the simulated GPU, in a guest; with ARGS=FILE, sort it
 make test         run every test [FILTER= ONLY=unit|guest VM_ARGS= V=1]
 make test-all     the same on each of KERNELS, with a line for each
 make module       build $(BUILD)/hmmgpu.ko alone, for the running kernel [KDIR=]
@@ -122,10 +122,11 @@ setup:
 module:
 	$(Q)tools/vm/build-module . $(KDIR) $(BUILD)/module $(BUILD)/hmmgpu.ko
 
+run: example = $(if $(ARGS),sortfile,histogram)
 run:
 	$(NEED) build vm
-	$(Q)+$(SUBMAKE) -s $(addprefix $(BIN)/,hmmgpu-vm hmmgpu-sim sortfile)
-	$(Q)$(VM) $(VM_ARGS) -- $(BIN)/sortfile $(ARGS)
+	$(Q)+$(SUBMAKE) -s $(addprefix $(BIN)/,hmmgpu-vm hmmgpu-sim $(example))
+	$(Q)$(VM) $(VM_ARGS) -- $(BIN)/$(example) $(ARGS)
 
 test test-all:
 	$(NEED) build vm test fuzz

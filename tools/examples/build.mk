@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: MIT
-# An example is NAME.c or NAME.cpp, with NAME.gpu.c or NAME.gpu.cpp if it has GPU code.
+# An example is NAME.c or NAME.cpp, with NAME.gpu.c or NAME.gpu.cpp if it has GPU code; or it
+# is NAME.cu.
 
 example_sources := $(wildcard tools/examples/*.c tools/examples/*.cpp)
 example_host_sources := $(filter-out %.gpu.c %.gpu.cpp,$(example_sources))
@@ -10,6 +11,11 @@ example_objects = $(foreach source,$(filter tools/examples/$(1).%,$(example_sour
 
 $(examples): $(BIN)/%: $$(call example_objects,$$*) $$(HMMGPU_CC_DEPS)
 	$(HMMGPU_LINK)
+
+cuda_examples := $(patsubst tools/examples/%.cu,$(BIN)/%,$(wildcard tools/examples/*.cu))
+
+$(cuda_examples): $(BIN)/%: $(BUILD)/obj/tools/examples/%.cu.o $$(HMMGPU_CUDA_DEPS)
+	$(HMMGPU_CUDA_LINK)
 
 $(BIN)/fftw: LDLIBS += -lfftw3 -lm
 $(BIN)/message: LDLIBS += -lstdc++
@@ -33,6 +39,7 @@ $(tutorial_programs): $(BUILD)/examples/tutorial/%: $(BUILD)/obj/$(tutorial)/%.o
 # `make run` does not install FFTW.
 PROGRAMS += $(filter-out $(if $(shell pkg-config --exists fftw3 || echo missing),$(BIN)/fftw), \
 	$(examples))
-GUEST_TESTS += $(examples) $(tutorial_programs)
+PROGRAMS += $(cuda_examples)
+GUEST_TESTS += $(examples) $(cuda_examples) $(tutorial_programs)
 PROGRAMS += $(BUILD)/examples/scale.hmmgpu
 TIDY_SOURCES += $(filter %.c,$(example_host_sources))

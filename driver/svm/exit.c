@@ -126,13 +126,6 @@ static bool has_left(struct hmmgpu_space *space)
 	return current->mm || !atomic_read(&current->signal->live);
 }
 
-/* The reaper or exit_mmap() always ends this within seconds, whatever it has freed. */
-static bool awaits_reaper(struct hmmgpu_space *space)
-{
-	return mm_flags_test(MMF_OOM_REAP_QUEUED, space->mm) &&
-	       !mm_flags_test(MMF_OOM_SKIP, space->mm);
-}
-
 static void take_mm_back(struct hmmgpu_space *space)
 {
 	bool held;
@@ -167,6 +160,6 @@ void hmmgpu_space_stop_if_left(struct hmmgpu_space *space)
 	 * If a worker was the last to let go of the mm, it is being freed elsewhere, and
 	 * the OOM killer waits for that only while its victim exists.
 	 */
-	while (awaits_reaper(space))
+	while (hmmgpu_space_awaits_reaper(space))
 		schedule_timeout_idle(1);
 }

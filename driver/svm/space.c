@@ -224,3 +224,16 @@ void hmmgpu_space_release_mm(struct hmmgpu_space *space)
 	mmput_async(space->mm);
 	spin_unlock(&space->hold_lock);
 }
+
+/* Has a victim of the OOM killer gone, and left the freeing of its memory to our workers? */
+bool hmmgpu_oom_victim_outlived(void)
+{
+	struct hmmgpu_space *space;
+	bool found = false;
+
+	spin_lock(&spaces_lock);
+	list_for_each_entry(space, &spaces, link)
+		found |= hmmgpu_space_awaits_reaper(space) && !hmmgpu_space_alive(space);
+	spin_unlock(&spaces_lock);
+	return found;
+}

@@ -101,12 +101,20 @@ static inline struct hmmgpu_space *hmmgpu_space_get(struct hmmgpu_space *space)
 bool hmmgpu_space_alive(struct hmmgpu_space *space);
 bool hmmgpu_space_hold_mm(struct hmmgpu_space *space);
 void hmmgpu_space_release_mm(struct hmmgpu_space *space);
+bool hmmgpu_oom_victim_outlived(void);
 
 /* Has the OOM killer chosen it, or process_mrelease() begun on it? */
 static inline bool hmmgpu_space_dying(struct hmmgpu_space *space)
 {
 	return mm_flags_test(MMF_OOM_REAP_QUEUED, space->mm) ||
 	       mm_flags_test(MMF_UNSTABLE, space->mm);
+}
+
+/* The reaper or exit_mmap() always ends this within seconds, whatever it has freed. */
+static inline bool hmmgpu_space_awaits_reaper(struct hmmgpu_space *space)
+{
+	return mm_flags_test(MMF_OOM_REAP_QUEUED, space->mm) &&
+	       !mm_flags_test(MMF_OOM_SKIP, space->mm);
 }
 
 /* Is this a reaper, in a space that has nothing left to invalidate? */

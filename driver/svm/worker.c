@@ -143,25 +143,34 @@ static struct hmmgpu_space *current_space(void)
 /*
  * The page allocator retries a small request until it succeeds, and lets only a dying
  * process's own threads use the reserves to get out. A dying process's worker needs the
- * same, since it holds the memory that everyone is waiting for. This runs in the task
- * that found no memory, and changes nothing for any other.
+ * same, since it holds the memory that everyone is waiting for.
  */
-static int let_worker_die(struct notifier_block *notifier, unsigned long unused, void *data)
+static bool let_worker_die(void)
 {
 	struct hmmgpu_space *space = current_space();
-	unsigned long *freed = data;
 
 	if (!space || (hmmgpu_space_alive(space) && !hmmgpu_space_dying(space)))
-		return NOTIFY_DONE;
+		return false;
 
 	hmmgpu_workers_interrupt(space);
 	current->flags |= PF_MEMALLOC;
-	++*freed;
+	return true;
+}
+
+/*
+ * This runs in the task that found no memory. The killer waits for its last victim's
+ * memory only while that task exists, so the same wait is kept up if it has gone first.
+ */
+static int before_oom_kill(struct notifier_block *notifier, unsigned long unused, void *data)
+{
+	unsigned long *freed = data;
+
+	*freed += let_worker_die() || hmmgpu_oom_victim_outlived();
 	return NOTIFY_OK;
 }
 
 static struct notifier_block oom_notifier = {
-	.notifier_call = let_worker_die,
+	.notifier_call = before_oom_kill,
 };
 
 void hmmgpu_workers_init(void)

@@ -307,6 +307,8 @@ TEST_F(evict, under_running_work)
 		adder_wait(adder);
 		evict_everything(self->gpu);
 	}
+	/* The GPU's faults on pages that are being prefetched must not send them back. */
+	EXPECT_EQ(0, gpu_counters(self->gpu).cpu_faults);
 	EXPECT_GE(gpu_counters(self->gpu).bytes_evicted, gpu_migrates(self->gpu) ? 3 * BLOCK : 0);
 	EXPECT_TRUE(cpu_reads_plus(buffer, BLOCK, PATTERN(1), adder_stop(adder)));
 }

@@ -304,7 +304,7 @@ enum drm_hmmgpu_access {
  * enum drm_hmmgpu_failure - Why an operation failed
  * @DRM_HMMGPU_FAIL_NONE: It did not.
  * @DRM_HMMGPU_FAIL_UNMAPPED: Nothing is mapped at the address.
- * @DRM_HMMGPU_FAIL_NO_ACCESS: The mapping cannot be read.
+ * @DRM_HMMGPU_FAIL_NO_ACCESS: The mapping cannot be read, or has a protection key.
  * @DRM_HMMGPU_FAIL_READ_ONLY: The mapping cannot be written.
  * @DRM_HMMGPU_FAIL_BUS: The CPU would get SIGBUS, as past the end of a file.
  * @DRM_HMMGPU_FAIL_IO_MAPPING: The mapping has no ordinary pages.

@@ -10,6 +10,7 @@
 #include "cpu_fault.h"
 #include "migrate.h"
 #include "region.h"
+#include "snapshot.h"
 #include "svm.h"
 #include "trace.h"
 
@@ -298,17 +299,15 @@ static vm_fault_t bring_home(struct vm_fault *vmf, struct hmmgpu_space *space,
 	return migration->error == -ENOMEM ? VM_FAULT_OOM : 0;
 }
 
-vm_fault_t hmmgpu_cpu_fault(struct vm_fault *vmf)
+static vm_fault_t serve(struct vm_fault *vmf, struct hmmgpu_space *space)
 {
 	struct homecoming homecoming = { .page = vmf->page };
 	struct hmmgpu_migration *migration;
-	struct hmmgpu_space *space;
 	vm_fault_t result;
 
-	/* Never zeros in place of what was lost */
-	if (hmmgpu_pagemap_is_lost(hmmgpu_pagemap_of(vmf->page)))
-		return VM_FAULT_SIGBUS;
-
+	/* To a GPU's fault, a page that was on its way here looked absent. It can stay. */
+	if (space && (vmf->flags & FAULT_FLAG_REMOTE) && hmmgpu_is_populating(space, vmf->address))
+		return 0;
 	if (READ_ONCE(splitting.page) == vmf->page || !lead(&homecoming))
 		return 0;
 
@@ -317,11 +316,23 @@ vm_fault_t hmmgpu_cpu_fault(struct vm_fault *vmf)
 		repay(&homecoming);
 		return VM_FAULT_OOM;
 	}
+	result = bring_home(vmf, space, migration, &homecoming);
+	kvfree(migration);
+	return result;
+}
+
+vm_fault_t hmmgpu_cpu_fault(struct vm_fault *vmf)
+{
+	struct hmmgpu_space *space;
+	vm_fault_t result;
+
+	/* Never zeros in place of what was lost */
+	if (hmmgpu_pagemap_is_lost(hmmgpu_pagemap_of(vmf->page)))
+		return VM_FAULT_SIGBUS;
 
 	space = hmmgpu_space_find(vmf->vma->vm_mm);
-	result = bring_home(vmf, space, migration, &homecoming);
+	result = serve(vmf, space);
 	if (space)
 		hmmgpu_space_put(space);
-	kvfree(migration);
 	return result;
 }

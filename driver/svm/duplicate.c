@@ -189,13 +189,14 @@ void hmmgpu_duplicate_skip_copied(struct hmmgpu_span *span, unsigned long *pages
 	mutex_unlock(&span->to->space->lock);
 }
 
-/* Make and map copies of the pages for which the span's migration has reserved frames. */
-void hmmgpu_duplicate(struct hmmgpu_span *span)
+/* Make and map copies of the pages that have reserved frames. Returns whether all got one. */
+bool hmmgpu_duplicate(struct hmmgpu_span *span)
 {
 	struct hmmgpu_migration *migration = &span->migration;
 	DECLARE_PAGESET(held);
 	DECLARE_PAGESET(pages);
 	unsigned int i;
+	bool all;
 
 	if (pageset_empty(migration->reserved) || hmmgpu_mirror_prepare(span->to, span->block))
 		goto unreserve;
@@ -215,5 +216,7 @@ void hmmgpu_duplicate(struct hmmgpu_span *span)
 	for_each_page_in(i, held)
 		put_page(hmm_pfn_to_page(span->snapshot.pfns[i]));
 unreserve:
+	all = pageset_empty(migration->reserved);
 	hmmgpu_migration_unreserve(migration, span->to->pagemap);
+	return all;
 }

@@ -8,6 +8,6 @@ struct hmmgpu_span;
 
 bool hmmgpu_duplication_enabled(void);
 void hmmgpu_duplicate_skip_copied(struct hmmgpu_span *span, unsigned long *pages);
-void hmmgpu_duplicate(struct hmmgpu_span *span);
+bool hmmgpu_duplicate(struct hmmgpu_span *span);
 
 #endif /* HMMGPU_DUPLICATE_H */

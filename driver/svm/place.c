@@ -348,6 +348,13 @@ static void spare_peers(struct hmmgpu_span *span)
 	pageset_andnot(span->write, span->write, spared);
 }
 
+static void note_busy(struct hmmgpu_span *span)
+{
+	mutex_lock(&span->to->space->lock);
+	hmmgpu_block_history(span->block)->busy |= BIT(span->to->gpu);
+	mutex_unlock(&span->to->space->lock);
+}
+
 /* Everything that may wait for other pages. It leaves a migration ready to begin. */
 static void prepare(struct hmmgpu_span *span)
 {
@@ -366,7 +373,8 @@ static void prepare(struct hmmgpu_span *span)
 		pageset_copy(pages, span->found[HMMGPU_FOUND_HOST]);
 		hmmgpu_duplicate_skip_copied(span, pages);
 		reserve(span, pages);
-		hmmgpu_duplicate(span);
+		if (!hmmgpu_duplicate(span))
+			note_busy(span);
 	}
 
 	hmmgpu_span_migration(span, span->request->cause, span->to, span->node);
@@ -406,7 +414,6 @@ static bool review(struct hmmgpu_span *span, unsigned long *missed)
  */
 static void retry(struct hmmgpu_span *span)
 {
-	struct hmmgpu_space *space = span->request->context->space;
 	struct hmmgpu_migration *migration = &span->migration;
 	DECLARE_PAGESET(missed);
 	bool again = true, drained = false;
@@ -419,10 +426,8 @@ static void retry(struct hmmgpu_span *span)
 			again = true;
 		}
 		if (!again || span->error == -ENOMEM) {
-			mutex_lock(&space->lock);
 			if (span->to)
-				hmmgpu_block_history(span->block)->busy |= BIT(span->to->gpu);
-			mutex_unlock(&space->lock);
+				note_busy(span);
 			return;
 		}
 

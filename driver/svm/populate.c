@@ -101,7 +101,9 @@ static int fault_page(struct hmmgpu_span *span, unsigned int index, bool *unlock
 
 	if (fatal_signal_pending(current) || hmmgpu_space_dying(space))
 		return -EINTR;
+	WRITE_ONCE(span->snapshot.populating, current);
 	err = fixup_user_fault(space->mm, addr, flags | FAULT_FLAG_REMOTE, unlocked);
+	WRITE_ONCE(span->snapshot.populating, NULL);
 	if (!unlocked || !*unlocked)
 		return err;
 

@@ -17,6 +17,7 @@ void hmmgpu_snapshot_open(struct hmmgpu_snapshot *snapshot, struct hmmgpu_block 
 	snapshot->block = block;
 	snapshot->begun = false;
 	snapshot->exclusive = NULL;
+	snapshot->populating = NULL;
 	mutex_lock(&space->lock);
 	list_add(&snapshot->link, &block->snapshots);
 	mutex_unlock(&space->lock);
@@ -111,6 +112,22 @@ bool hmmgpu_snapshot_current(struct hmmgpu_snapshot *snapshot, unsigned long *pa
 	else if (mmu_interval_read_retry(&window->notifier, snapshot->seq))
 		return pageset_andnot(pages, pages, snapshot->stale);
 	return !pageset_empty(pages);
+}
+
+/* Is the caller faulting at @addr only because a snapshot found no page there? */
+bool hmmgpu_is_populating(struct hmmgpu_space *space, unsigned long addr)
+{
+	struct hmmgpu_snapshot *snapshot;
+	struct hmmgpu_block *block;
+	bool found = false;
+
+	mutex_lock(&space->lock);
+	block = hmmgpu_block_find(space, addr);
+	if (block)
+		list_for_each_entry(snapshot, &block->snapshots, link)
+			found |= READ_ONCE(snapshot->populating) == current;
+	mutex_unlock(&space->lock);
+	return found;
 }
 
 void hmmgpu_snapshots_invalidate(struct hmmgpu_block *block,

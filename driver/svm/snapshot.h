@@ -13,6 +13,7 @@
  * @begun: A reading has begun. Until then, nothing may be committed.
  * @seq: The window's sequence number when the reading began.
  * @exclusive: A task whose own device-exclusive events are no news to it.
+ * @populating: A task that is faulting in what this reading found absent.
  * @stale: Pages invalidated since, under the mirror lock.
  * @pfns: From hmm_range_fault(), by page index.
  *
@@ -26,6 +27,7 @@ struct hmmgpu_snapshot {
 	bool begun;
 	unsigned long seq;
 	struct task_struct *exclusive;
+	struct task_struct *populating;
 	DECLARE_PAGESET(stale);
 	unsigned long pfns[HMMGPU_BLOCK_PAGES];
 };
@@ -35,6 +37,7 @@ void hmmgpu_snapshot_close(struct hmmgpu_snapshot *snapshot);
 void hmmgpu_snapshot_begin(struct hmmgpu_snapshot *snapshot);
 int hmmgpu_snapshot_take(struct hmmgpu_snapshot *snapshot, unsigned long start, unsigned long end);
 bool hmmgpu_snapshot_current(struct hmmgpu_snapshot *snapshot, unsigned long *pages);
+bool hmmgpu_is_populating(struct hmmgpu_space *space, unsigned long addr);
 void hmmgpu_snapshots_invalidate(struct hmmgpu_block *block,
 				 const struct mmu_notifier_range *range, unsigned long start,
 				 unsigned long end);

@@ -244,7 +244,7 @@ enum hmmgpu_access {
  * enum hmmgpu_failure - Why queued work failed
  * @HMMGPU_FAIL_NONE: It did not.
  * @HMMGPU_FAIL_UNMAPPED: Nothing is mapped at the address.
- * @HMMGPU_FAIL_NO_ACCESS: The mapping cannot be read.
+ * @HMMGPU_FAIL_NO_ACCESS: The mapping cannot be read, or has a protection key.
  * @HMMGPU_FAIL_READ_ONLY: The mapping cannot be written.
  * @HMMGPU_FAIL_BUS: The CPU would get SIGBUS, as past the end of a file.
  * @HMMGPU_FAIL_IO_MAPPING: The mapping has no ordinary pages.

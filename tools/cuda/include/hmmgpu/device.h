@@ -25,6 +25,7 @@
 #include <hmmgpu/atomics.h>
 #include <hmmgpu/math.h>
 #include <hmmgpu/textures.h>
+#include <hmmgpu/device_runtime.h>
 
 #include <new>
 #include <utility>

@@ -8,6 +8,9 @@
 /* These must come before <cmath>, whose constexpr functions would claim the device too. */
 #include <__clang_cuda_math_forward_declares.h>
 
+/* libcu++ 1.8 would give cuda::atomic its device side only with NVIDIA's compilers. */
+#define _LIBCUDACXX_HAS_CUDA_ATOMIC_IMPL
+
 #include <cuda_runtime.h>
 
 #ifndef __CUDA_ARCH__

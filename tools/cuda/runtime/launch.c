@@ -4,6 +4,7 @@
 
 #include "hmmgpu_launch.h"
 #include "internal.h"
+#include "runtime/cooperative.h"
 
 /* libhmmgpu's default stack for a thread */
 #define BASE_STACK	(64UL << 10)
@@ -65,13 +66,13 @@ static size_t stack_size(const struct context *context, const struct kernel *ker
 }
 
 static int submit(cudaStream_t stream, const struct kernel *kernel,
-		  const cudaLaunchConfig_t *config, const void *args)
+		  const cudaLaunchConfig_t *config, const void *args, size_t args_size)
 {
 	struct hmmgpu_launch_config launch = {
 		.grid = { config->gridDim.x, config->gridDim.y, config->gridDim.z },
 		.block = { config->blockDim.x, config->blockDim.y, config->blockDim.z },
 		.args = args,
-		.args_size = kernel->info.args_size,
+		.args_size = args_size,
 		.dynamic_shared_size = config->dynamicSmemBytes,
 		.stack_size = stack_size(stream->handle.context, kernel),
 	};
@@ -80,6 +81,29 @@ static int submit(cudaStream_t stream, const struct kernel *kernel,
 
 	if (!err)
 		stream->kernels[seq % ARRAY_SIZE(stream->kernels)] = kernel->name;
+	return err;
+}
+
+/* Adds to @args the counter on which the grid synchronises. */
+static int submit_cooperative(cudaStream_t stream, const struct kernel *kernel,
+			      const cudaLaunchConfig_t *config, char *args)
+{
+	const size_t offset = __HMMGPU_GRID_COUNTER - HMMGPU_ARGS_BASE;
+	void *counter;
+	int err;
+
+	_Static_assert(__HMMGPU_GRID_COUNTER + sizeof(counter) == HMMGPU_ARGS_BASE + HMMGPU_MAX_ARGS,
+		       "the counter's address ends the arguments");
+	if (kernel->info.args_size > offset)
+		return -EINVAL;
+	err = hmmgpu_alloc_async(stream->queue, sizeof(uint64_t), &counter);
+	if (err)
+		return err;
+	memset(args + kernel->info.args_size, 0, offset - kernel->info.args_size);
+	memcpy(args + offset, &counter, sizeof(counter));
+	err = hmmgpu_fill(stream->queue, counter, 0, sizeof(uint64_t)) ?:
+	      submit(stream, kernel, config, args, HMMGPU_MAX_ARGS);
+	hmmgpu_free_async(stream->queue, counter);
 	return err;
 }
 
@@ -98,7 +122,8 @@ static cudaError_t launch(const cudaLaunchConfig_t *config, const void *stub, vo
 		return cudaErrorInvalidResourceHandle;
 	return cudart_kernel(context, stub, &kernel) ?: check_shape(config, kernel, cooperative) ?:
 	       pack(&kernel->info, args, packed) ?:
-	       cudart_end(stream, submit(stream, kernel, config, packed));
+	       cudart_end(stream, cooperative ? submit_cooperative(stream, kernel, config, packed) :
+			  submit(stream, kernel, config, packed, kernel->info.args_size));
 }
 
 cudaError_t cudaLaunchKernel(const void *kernel, dim3 grid, dim3 block, void **args, size_t shared,

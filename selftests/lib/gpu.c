@@ -17,6 +17,11 @@ struct hmmgpu *gpu_open(int index)
 	return gpu;
 }
 
+struct hmmgpu *gpu_open_second(void)
+{
+	return gpu_open(hmmgpu_device_count() > 1);
+}
+
 struct hmmgpu_stream *gpu_stream(struct hmmgpu *gpu)
 {
 	struct hmmgpu_stream *stream;

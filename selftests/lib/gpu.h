@@ -7,6 +7,8 @@
 #include <stdbool.h>
 
 struct hmmgpu *gpu_open(int index);
+/* GPU 1, or another handle on GPU 0 if there is no other */
+struct hmmgpu *gpu_open_second(void);
 struct hmmgpu_stream *gpu_stream(struct hmmgpu *gpu);
 uint64_t gpu_attribute(struct hmmgpu *gpu, enum hmmgpu_attribute which);
 struct hmmgpu_counters gpu_counters(struct hmmgpu *gpu);

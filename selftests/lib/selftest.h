@@ -40,6 +40,8 @@
 	REQUIRE(!policy_is_lru(), "the lru policy does not do this")
 #define REQUIRE_TWO_GPUS() \
 	REQUIRE(hmmgpu_device_count() > 1, "there is only one GPU")
+#define REQUIRE_GUEST() \
+	REQUIRE(getenv("HMMGPU_VM") && !geteuid(), "only for root in a guest")
 
 /* A fixture whose tests get GPU 0 as self->gpu */
 #define GPU_FIXTURE(name)					\

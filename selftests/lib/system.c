@@ -5,10 +5,12 @@
 #include <linux/mempolicy.h>
 #include <setjmp.h>
 #include <signal.h>
+#include <spawn.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/prctl.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -17,7 +19,6 @@
 #include "pattern.h"
 #include "system.h"
 
-#define NOBODY		65534
 #define MAX_SETTINGS	16
 
 char *reserve(size_t size)
@@ -111,7 +112,7 @@ void file_write(int fd, size_t size, uint64_t pattern)
 	SYS(munmap(data, size));
 }
 
-int file_create(const char *dir, size_t size, uint64_t pattern)
+int file_create_sparse(const char *dir, size_t size)
 {
 	char path[PATH_MAX];
 	int fd;
@@ -119,8 +120,24 @@ int file_create(const char *dir, size_t size, uint64_t pattern)
 	snprintf(path, sizeof(path), "%s/hmmgpu-test-XXXXXX", dir);
 	fd = (int)SYS(mkostemp(path, O_CLOEXEC));
 	SYS(unlink(path));
+	SYS(ftruncate(fd, (off_t)size));
+	return fd;
+}
+
+int file_create(const char *dir, size_t size, uint64_t pattern)
+{
+	int fd = file_create_sparse(dir, 0);
+
 	file_write(fd, size, pattern);
 	return fd;
+}
+
+size_t file_space(int fd)
+{
+	struct stat status;
+
+	SYS(fstat(fd, &status));
+	return status.st_blocks * 512;
 }
 
 bool file_reads(int fd, size_t size, uint64_t pattern)
@@ -199,14 +216,34 @@ size_t smaps_bytes(const void *addr, const char *key)
 	die("nothing is mapped at %p", addr);
 }
 
-uint64_t page_frame(const void *addr)
+uint64_t pagemap_entry(const void *addr)
 {
 	int fd = (int)SYS(open("/proc/self/pagemap", O_RDONLY | O_CLOEXEC));
 	uint64_t entry;
 
 	SYS(pread(fd, &entry, sizeof(entry), (off_t)((uintptr_t)addr / PAGE * sizeof(entry))));
 	close(fd);
-	return entry >> 63 ? entry & ((1ULL << 55) - 1) : 0;
+	return entry;
+}
+
+uint64_t page_frame(const void *addr)
+{
+	uint64_t entry = pagemap_entry(addr);
+
+	return entry & PAGEMAP_PRESENT ? entry & PAGEMAP_FRAME : 0;
+}
+
+int page_node(const void *addr)
+{
+	int node;
+
+	SYS(syscall(SYS_move_pages, 0, 1, &addr, NULL, &node, 0));
+	return node < 0 ? -1 : node;
+}
+
+bool have_soft_dirty(void)
+{
+	return pagemap_entry(map_pattern(PAGE, PATTERN(1))) & PAGEMAP_SOFT_DIRTY;
 }
 
 bool have_swap(void)
@@ -242,13 +279,23 @@ bool have_node(int node)
 	return !access(path, F_OK);
 }
 
+void set_thread_policy(int mode, unsigned long nodes)
+{
+	SYS(syscall(SYS_set_mempolicy, mode, &nodes, 8 * sizeof(nodes)));
+}
+
+void set_range_policy(void *addr, size_t size, int mode, unsigned long nodes)
+{
+	SYS(syscall(SYS_mbind, addr, size, mode, &nodes, 8 * sizeof(nodes), 0));
+}
+
 void move_to_node(void *addr, size_t size, int node)
 {
 	unsigned long mask = 1UL << node;
 
 	/* The policy is set only to move the pages, and must not steer later faults. */
 	SYS(syscall(SYS_mbind, addr, size, MPOL_BIND, &mask, 8 * sizeof(mask), MPOL_MF_MOVE));
-	SYS(syscall(SYS_mbind, addr, size, MPOL_DEFAULT, NULL, 0, 0));
+	set_range_policy(addr, size, MPOL_DEFAULT, 0);
 }
 
 bool write_text(const char *path, const char *text)
@@ -312,6 +359,21 @@ bool setting_change(const char *path, long value)
 	return write_number(path, value);
 }
 
+bool program_passes(char *const arguments[])
+{
+	pid_t child;
+
+	MUST(posix_spawnp(&child, arguments[0], NULL, NULL, arguments, environ));
+	return child_passed(child);
+}
+
+bool have_device(const char *path, const char *module)
+{
+	return !access(path, F_OK) ||
+	       (program_passes((char *[]){ "/sbin/modprobe", "-q", (char *)module, NULL }) &&
+		!access(path, F_OK));
+}
+
 void drop_privileges(void)
 {
 	if (geteuid())
@@ -331,6 +393,19 @@ pid_t child_start(void)
 	if (!child)
 		SYS(prctl(PR_SET_PDEATHSIG, SIGKILL));
 	return child;
+}
+
+static bool has_ended(pid_t child)
+{
+	siginfo_t info = {};
+
+	SYS(waitid(P_PID, child, &info, WEXITED | WNOHANG | WNOWAIT));
+	return info.si_pid;
+}
+
+void child_await(pid_t child)
+{
+	WAIT_FOR(has_ended(child));
 }
 
 bool child_killed_by(pid_t child, int signal)

@@ -1,0 +1,110 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* A page that KSM has merged never reaches VRAM, where ksmd would crash on it. */
+#include "lib/ksm.h"
+#include "lib/selftest.h"
+#include "robust/support.h"
+
+#define SIZE	(96 * PAGE)
+#define ROUNDS	16
+
+FIXTURE(ksm) {
+	struct hmmgpu *gpu;
+	/* They hold the same data. No GPU ever touches the twin. */
+	char *buffer, *twin;
+};
+
+FIXTURE_VARIANT(ksm) {
+	bool prefetch, read_mostly;
+};
+
+FIXTURE_VARIANT_ADD(ksm, fault) {};
+FIXTURE_VARIANT_ADD(ksm, prefetch) { .prefetch = true };
+FIXTURE_VARIANT_ADD(ksm, copy_by_fault) { .read_mostly = true };
+FIXTURE_VARIANT_ADD(ksm, copy_by_prefetch) { .prefetch = true, .read_mostly = true };
+
+FIXTURE_SETUP(ksm)
+{
+	self->gpu = gpu_open(0);
+	self->buffer = map_pattern(SIZE, PATTERN(1));
+	self->twin = map_pattern(SIZE, PATTERN(1));
+	if (variant->read_mostly)
+		gpu_advise(self->gpu, self->buffer, SIZE, HMMGPU_ADVISE_SET_READ_MOSTLY, 0);
+}
+
+FIXTURE_TEARDOWN(ksm)
+{
+	hmmgpu_close(self->gpu);
+}
+
+static void use_on_gpu(FIXTURE_DATA(ksm) * self, bool prefetch)
+{
+	if (prefetch)
+		gpu_prefetch(self->gpu, self->buffer, SIZE, 0);
+	CHECK(gpu_reads(self->gpu, self->buffer, SIZE, PATTERN(1)));
+}
+
+static void make_mergeable(FIXTURE_DATA(ksm) * self)
+{
+	SYS(madvise(self->twin, SIZE, MADV_MERGEABLE));
+	SYS(madvise(self->buffer, SIZE, MADV_MERGEABLE));
+}
+
+static void check_write_stays_private(FIXTURE_DATA(ksm) * self)
+{
+	gpu_add(self->gpu, self->buffer, SIZE, 1);
+	ksm_settle();
+	CHECK(cpu_reads(self->twin, SIZE, PATTERN(1)));
+	CHECK(cpu_reads_plus(self->buffer, SIZE, PATTERN(1), 1));
+}
+
+TEST_F(ksm, pages_merge_while_the_gpu_takes_them)
+{
+	uint64_t random = 1;
+	char *ballast;
+
+	REQUIRE_MIGRATION(self->gpu);
+	REQUIRE(ksm_start(0), "KSM cannot be started");
+	leave_vram(self->gpu, BLOCK);
+	ballast = map_pattern(BLOCK, PATTERN(2));
+	make_mergeable(self);
+	ksm_settle();
+	ASSERT_GE(ksm_pages_sharing(), SIZE / PAGE);
+
+	for (int round = 0; round < ROUNDS; round++) {
+		/* With VRAM full, an eviction lies between choosing the pages and moving them. */
+		gpu_prefetch(self->gpu, ballast, BLOCK, 0);
+		/* This parts them from the twin, and ksmd at once starts to merge them again. */
+		SYS(madvise(self->buffer, SIZE, MADV_POPULATE_WRITE));
+		usleep(random_below(&random, 4000));
+		use_on_gpu(self, variant->prefetch);
+		ASSERT_TRUE(pages_at(self->gpu, self->twin, SIZE, HMMGPU_HOST));
+		ASSERT_TRUE(cpu_reads(self->buffer, SIZE, PATTERN(1)));
+	}
+	check_write_stays_private(self);
+}
+
+TEST_F(ksm, pages_become_mergeable_in_vram)
+{
+	REQUIRE_MIGRATION(self->gpu);
+	if (variant->read_mostly)
+		REQUIRE_DUPLICATION(self->gpu);
+	REQUIRE(ksm_start(0), "KSM cannot be started");
+	use_on_gpu(self, variant->prefetch);
+	ASSERT_TRUE(variant->read_mostly ?
+		    pages_copied_to(self->gpu, self->buffer, SIZE, gpu_bit(self->gpu)) :
+		    pages_moved(self->gpu, self->buffer, SIZE));
+
+	make_mergeable(self);
+	ksm_settle();
+	use_on_gpu(self, variant->prefetch);
+	EXPECT_TRUE(pages_at(self->gpu, self->twin, SIZE, HMMGPU_HOST));
+
+	/* Once they are home, they merge like any others. */
+	EXPECT_TRUE(cpu_reads(self->buffer, SIZE, PATTERN(1)));
+	WAIT_FOR(ksm_pages_sharing() >= SIZE / PAGE);
+	use_on_gpu(self, variant->prefetch);
+	EXPECT_TRUE(pages_at(self->gpu, self->twin, SIZE, HMMGPU_HOST));
+	check_write_stays_private(self);
+}
+
+TEST_HARNESS_MAIN

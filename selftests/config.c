@@ -9,6 +9,7 @@
  */
 #include <sys/utsname.h>
 
+#include "lib/cgroup.h"
 #include "lib/selftest.h"
 
 GPU_FIXTURE(config);
@@ -69,6 +70,22 @@ TEST_F(config, machine)
 	EXPECT_TRUE(as_promised("swap", have_swap()));
 	EXPECT_TRUE(as_promised("thp", !!map_thp_pattern(BLOCK, PATTERN(1))));
 	EXPECT_TRUE(as_promised("hugetlb", !!map_hugetlb(BLOCK, MAP_PRIVATE)));
+}
+
+/* Asking can load a module or enable a controller, so it is done only for a promise. */
+#define EXPECT_FEATURE(name, present) EXPECT_TRUE(promised(name) < 0 || as_promised(name, present))
+
+TEST_F(config, kernel)
+{
+	REQUIRE_PROMISES();
+	EXPECT_FEATURE("cgroups", have_controller("memory") && have_controller("cpuset") &&
+				  have_controller("pids"));
+	EXPECT_FEATURE("ksm", !access("/sys/kernel/mm/ksm", F_OK));
+	EXPECT_FEATURE("cores", !access("/proc/sys/kernel/core_pattern", F_OK));
+	EXPECT_FEATURE("soft-dirty", have_soft_dirty());
+	EXPECT_FEATURE("quota", !access("/proc/sys/fs/quota", F_OK) &&
+				have_device("/dev/loop-control", "loop"));
+	EXPECT_FEATURE("fuse", have_device("/dev/fuse", "fuse"));
 }
 
 TEST_F(config, device)

@@ -165,6 +165,15 @@ static void step_cpu_write(struct mixer *m, const struct target *t)
 	}
 }
 
+static void step_cpu_fill(struct mixer *m, const struct target *t)
+{
+	uint64_t word = pick_odd(m), *words = (uint64_t *)t->addr;
+
+	for (size_t i = 0; i < t->size / 8; i++)
+		words[i] = word;
+	expect_scaled(t, 0, word);
+}
+
 static void step_gpu_fill(struct mixer *m, const struct target *t)
 {
 	uint64_t word = pick_odd(m);
@@ -245,6 +254,66 @@ static void step_buffer(struct mixer *m, const struct target *t)
 	MUST(hmmgpu_free(t->gpu, buffer));
 }
 
+/* A new mapping takes the address of device memory that was just freed, and none of its VRAM. */
+static void step_reuse(struct mixer *m, const struct target *t)
+{
+	void *freed, *buffer;
+	int err;
+
+	err = hmmgpu_alloc(t->gpu, HMMGPU_MEMORY_DEVICE, BLOCK, &freed);
+	if (err == -ENOMEM)
+		return;
+	MUST(err);
+	MUST(hmmgpu_free(t->gpu, freed));
+	/* The other thread may have taken it. */
+	if (mmap(freed, BLOCK, PROT_RW, PRIVATE_ANON | MAP_FIXED_NOREPLACE, -1, 0) != freed)
+		return;
+	if (!hmmgpu_alloc(t->gpu, HMMGPU_MEMORY_DEVICE, BLOCK, &buffer)) {
+		gpu_fill(t->gpu, freed, PAGE, 1);
+		CHECK(cpu_reads_word(freed, PAGE, 1));
+		CHECK(gpu_reads(t->gpu, buffer, PAGE, ZEROS));
+		MUST(hmmgpu_free(t->gpu, buffer));
+	}
+	SYS(munmap(freed, BLOCK));
+}
+
+static void *truncate_file(void *fd)
+{
+	SYS(ftruncate(*(int *)fd, 0));
+	return NULL;
+}
+
+/* The range becomes a file, which another thread truncates while this one allocates. */
+static void step_truncate(struct mixer *m, const struct target *t)
+{
+	int fd = SYS(memfd_create("mixer", MFD_CLOEXEC));
+	bool shared = pick(m, 2);
+	pthread_t thread;
+
+	SYS(ftruncate(fd, t->size));
+	SYS(mmap(t->addr, t->size, PROT_RW, MAP_FIXED | (shared ? MAP_SHARED : MAP_PRIVATE), fd, 0));
+	step_gpu_fill(m, t);
+	MUST(pthread_create(&thread, NULL, truncate_file, &fd));
+	step_reuse(m, t);
+	MUST(pthread_join(thread, NULL));
+	CHECK(gpu_access_fails(t->gpu, HMMGPU_ACCESS_READ, t->addr, HMMGPU_FAIL_BUS));
+	SYS(ftruncate(fd, t->size));
+	close(fd);
+	for_each_page(page, t)
+		*page = (struct page){ .shared = shared };
+	step_gpu_read(m, t);
+	if (!shared)
+		map_fresh(m, t, false);
+}
+
+/* All the pages become equal, so ksmd merges them while later steps use them. */
+static void step_merge(struct mixer *m, const struct target *t)
+{
+	(pick(m, 2) ? step_gpu_fill : step_cpu_fill)(m, t);
+	/* This fails only on a kernel that has no KSM. */
+	madvise(t->addr, t->size, MADV_MERGEABLE);
+}
+
 /* Move the pages about while a GPU writes them. */
 static void disturb(struct mixer *m, const struct target *t)
 {
@@ -272,16 +341,42 @@ static void step_kernel(struct mixer *m, const struct target *t)
 	expect_scaled(t, args.factor, args.offset);
 }
 
+static bool allows_atomics(const struct target *t)
+{
+	for_each_page(page, t)
+		if (page->shared && !gpu_attribute(t->gpu, HMMGPU_ATTR_HOST_NATIVE_ATOMICS))
+			return false;
+	return true;
+}
+
 static void step_gpu_add(struct mixer *m, const struct target *t)
 {
 	uint64_t value = pick_odd(m);
 
-	for_each_page(page, t)
-		if (page->shared && !gpu_attribute(t->gpu, HMMGPU_ATTR_HOST_NATIVE_ATOMICS))
-			return;
+	if (!allows_atomics(t))
+		return;
 	MUST(hmmgpu_atomic_add(hmmgpu_default_stream(t->gpu), t->addr, value, t->size));
 	disturb(m, t);
 	expect_scaled(t, 1, value);
+}
+
+/* Every GPU fetches the same pages at once, and may add to them. */
+static void step_all_gpus(struct mixer *m, const struct target *t)
+{
+	uint64_t value = pick(m, 2) && allows_atomics(t) ? pick_odd(m) : 0;
+
+	for (int i = 0; i < m->gpu_count; i++) {
+		struct hmmgpu_stream *stream = hmmgpu_default_stream(m->gpus[i]);
+
+		if (!value || pick(m, 2))
+			MUST(hmmgpu_prefetch(stream, t->addr, t->size, i));
+		if (value)
+			MUST(hmmgpu_atomic_add(stream, t->addr, value, t->size));
+	}
+	for (int i = 0; i < m->gpu_count; i++)
+		gpu_finish(m->gpus[i]);
+	expect_scaled(t, 1, value * m->gpu_count);
+	step_gpu_read(m, t);
 }
 
 static void step_tally(struct mixer *m, const struct target *t)
@@ -399,7 +494,8 @@ static const struct step {
 	STEP(gpu_copy, 6), STEP(gpu_add, 6), STEP(kernel, 10), STEP(tally, 5), STEP(prefetch, 10),
 	STEP(advise, 8), STEP(discard, 2), STEP(pin, 2), STEP(buffer, 2), STEP(mprotect, 2),
 	STEP(munmap, 3), STEP(dontneed, 2), STEP(mremap, 3), STEP(swap, 3), STEP(collapse, 1),
-	STEP(fork, 2), STEP(reopen, 1), STEP(prefetch_all, 3),
+	STEP(fork, 2), STEP(reopen, 1), STEP(prefetch_all, 3), STEP(all_gpus, 4),
+	STEP(merge, 4), STEP(truncate, 2), STEP(reuse, 1),
 };
 
 static __thread struct mixer *current;

@@ -6,11 +6,19 @@
 #include <inttypes.h>
 #include <limits.h>
 
+#include "lib/cgroup.h"
+#include "lib/ksm.h"
 #include "lib/selftest.h"
 #include "stress.h"
 #include "support.h"
 
 #define REPORT_EVERY	(60 * SECOND)
+/* Three quarters of a mixer's memory */
+#define TIGHT_LIMIT	(12 * MIB)
+#define KSM_PAUSE_MS	20
+
+/* Where root runs the processes, so that their pages can be counted when they have gone */
+static struct cgroup roomy, tight;
 
 /* Make the kernel move and swap the others' pages. Only root can. */
 static void run_squeezer(uint64_t random, struct totals *totals)
@@ -25,17 +33,19 @@ static void run_squeezer(uint64_t random, struct totals *totals)
 static struct role {
 	const char *name;
 	void (*run)(uint64_t random, struct totals *totals);
+	const struct cgroup *cgroup;
 	uint64_t lives;
 	pid_t pid;
 } roles[] = {
-	{ "mixer", run_mixer }, { "mixer", run_mixer }, { "mixer", run_mixer },
-	{ "crowd", run_crowd }, { "churn", run_churn }, { "squeezer", run_squeezer },
+	{ "mixer", run_mixer, &roomy }, { "mixer", run_mixer, &roomy },
+	{ "swapping mixer", run_mixer, &tight }, { "crowd", run_crowd, &roomy },
+	{ "churn", run_churn, &roomy }, { "squeezer", run_squeezer, &roomy },
 };
 
 static void start(struct role *role, uint64_t seed, struct totals *totals)
 {
 	role->lives++;
-	role->pid = child_start();
+	role->pid = *role->cgroup->path ? cgroup_start(role->cgroup) : child_start();
 	if (role->pid)
 		return;
 	role->run(seed_for(seed, role->lives * COUNT_OF(roles) + (role - roles)), totals);
@@ -85,10 +95,21 @@ TEST_F_TIMEOUT(stress, every_byte_holds, INT_MAX)
 	struct totals *totals = self->totals;
 	uint64_t seed = option("SEED", 1);
 	size_t running = COUNT_OF(roles);
+	bool cgroups = have_controller("memory");
 	struct hmmgpu *gpu;
 
 	ASSERT_GT(hmmgpu_device_count(), 0);
 	note("seed %" PRIu64 ", %lld s, %d GPUs", seed, duration / SECOND, hmmgpu_device_count());
+	if (cgroups) {
+		roomy = cgroup_create();
+		tight = cgroup_create();
+		if (have_swap())
+			cgroup_set(&tight, "memory.high", TIGHT_LIMIT);
+	} else {
+		note("no memory cgroup can be made, so leaked pages are not counted");
+	}
+	if (!ksm_start(KSM_PAUSE_MS))
+		note("KSM cannot be started, so no pages are merged");
 	for (size_t i = 0; i < COUNT_OF(roles); i++)
 		start(&roles[i], seed, totals);
 	while (running) {
@@ -106,6 +127,12 @@ TEST_F_TIMEOUT(stress, every_byte_holds, INT_MAX)
 	report(now() - began, totals);
 	await_empty_vram();
 	note("no VRAM is in use");
+	if (cgroups) {
+		note("the swapping mixers met their limit %ld times",
+		     cgroup_number(&tight, "memory.events", "high "));
+		ASSERT_TRUE(cgroup_leaks_nothing(&roomy) && cgroup_leaks_nothing(&tight));
+		note("no host page has leaked");
+	}
 
 	EXPECT_GT(totals->bytes_verified, 0);
 	EXPECT_GT(totals->opens, 0);

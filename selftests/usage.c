@@ -80,7 +80,7 @@ TEST_F(usage, fdinfo)
 	EXPECT_IN(text, "drm-resident-vram:%zuKiB", total / KIB);
 }
 
-static long fdinfo(struct hmmgpu *gpu, const char *key)
+static long usage_of(struct hmmgpu *gpu, const char *key)
 {
 	char path[64];
 
@@ -91,22 +91,22 @@ static long fdinfo(struct hmmgpu *gpu, const char *key)
 /* A monitor adds up one file for each client id. */
 TEST_F(usage, a_process_is_one_client)
 {
-	long id = fdinfo(self->gpu, "drm-client-id:");
-	long resident = fdinfo(self->gpu, "drm-resident-vram:");
+	long id = usage_of(self->gpu, "drm-client-id:");
+	long resident = usage_of(self->gpu, "drm-resident-vram:");
 	struct hmmgpu *second = gpu_open(0);
 	pid_t child;
 
 	gpu_alloc(second, HMMGPU_MEMORY_DEVICE, BLOCK);
-	EXPECT_EQ(id, fdinfo(second, "drm-client-id:"));
-	EXPECT_EQ(resident + BLOCK / KIB, fdinfo(second, "drm-resident-vram:"));
+	EXPECT_EQ(id, usage_of(second, "drm-client-id:"));
+	EXPECT_EQ(resident + BLOCK / KIB, usage_of(second, "drm-resident-vram:"));
 
 	child = child_start();
 	if (!child) {
 		struct hmmgpu *own = gpu_open(0);
 
-		CHECK(fdinfo(second, "drm-client-id:") == id);
-		CHECK(fdinfo(own, "drm-client-id:") != id);
-		CHECK(fdinfo(own, "drm-resident-vram:") == 0);
+		CHECK(usage_of(second, "drm-client-id:") == id);
+		CHECK(usage_of(own, "drm-client-id:") != id);
+		CHECK(usage_of(own, "drm-resident-vram:") == 0);
 		_exit(0);
 	}
 	EXPECT_TRUE(child_passed(child));
@@ -115,7 +115,7 @@ TEST_F(usage, a_process_is_one_client)
 TEST_F(usage, busy_time_runs_once_while_any_stream_does)
 {
 	static const char key[] = "drm-engine-compute:";
-	int64_t start = now(), before = fdinfo(self->gpu, key), began, busy;
+	int64_t start = now(), before = usage_of(self->gpu, key), began, busy;
 	struct hmmgpu_stream *streams[3];
 
 	for (size_t i = 0; i < ARRAY_SIZE(streams); i++)
@@ -123,15 +123,15 @@ TEST_F(usage, busy_time_runs_once_while_any_stream_does)
 	began = now();
 	usleep(200000);
 	began = now() - began;
-	busy = fdinfo(self->gpu, key) - before;
+	busy = usage_of(self->gpu, key) - before;
 	EXPECT_GE(busy, began);
 	EXPECT_LE(busy, now() - start);
 
 	for (size_t i = 0; i < ARRAY_SIZE(streams); i++)
 		endless_stop(streams[i]);
-	busy = fdinfo(self->gpu, key);
+	busy = usage_of(self->gpu, key);
 	usleep(10000);
-	EXPECT_EQ(busy, fdinfo(self->gpu, key));
+	EXPECT_EQ(busy, usage_of(self->gpu, key));
 }
 
 static void check_pids_as_init(struct hmmgpu *outer)
@@ -139,8 +139,8 @@ static void check_pids_as_init(struct hmmgpu *outer)
 	struct hmmgpu *gpu = gpu_open(0);
 	const char *text = output_of("hmmgpu-smi --json");
 
-	CHECK(fdinfo(gpu, "hmmgpu-pid:") == 1);
-	CHECK(fdinfo(outer, "hmmgpu-pid:") == 0);
+	CHECK(usage_of(gpu, "hmmgpu-pid:") == 1);
+	CHECK(usage_of(outer, "hmmgpu-pid:") == 0);
 	CHECK(strstr(text, "\"processes\":[{\"pid\":1,\"name\":\"usage\""));
 	CHECK(!strstr(text, "},{\"pid\""));
 	hmmgpu_close(gpu);

@@ -87,7 +87,7 @@ static int follow_faults(const struct hmmgpu_read_ahead *ahead,
 
 		if (last->start == next->start && last->end == next->end)
 			return i;
-		/* A thread that turns back is going to and fro between pages that it keeps using. */
+		/* A thread that turns back is alternating between pages that it keeps using. */
 		if (by_cpu(facts) && last->direction == (up ? -1 : 1))
 			continue;
 		if (up || continues_down(last, facts)) {
@@ -135,7 +135,8 @@ static void cover_block(struct hmmgpu_sweep *sweep, unsigned long addr)
 /* The marks of the CPU, or of the GPUs, in the block of @addr; NULL if it has no history */
 static unsigned long *marks_at(const struct hmmgpu_fault_facts *facts, unsigned long addr, bool cpu)
 {
-	unsigned long i = HMMGPU_REACH + addr / HMMGPU_BLOCK_SIZE - facts->start / HMMGPU_BLOCK_SIZE;
+	unsigned long own = facts->start / HMMGPU_BLOCK_SIZE;
+	unsigned long i = HMMGPU_REACH + addr / HMMGPU_BLOCK_SIZE - own;
 
 	if (i >= ARRAY_SIZE(facts->around) || !facts->around[i])
 		return NULL;

@@ -31,8 +31,7 @@ static struct output outputs[] = {
 
 static const char *base_name;
 
-#define for_each_output(output) \
-	for (struct output *output = outputs; output < outputs + COUNT_OF(outputs); output++)
+#define OUTPUTS_END (outputs + COUNT_OF(outputs))
 
 static char *join(const char *first, const char *between, const char *last)
 {
@@ -44,7 +43,7 @@ static char *join(const char *first, const char *between, const char *last)
 /* A signal handler calls this too. */
 static void remove_unwritten(void)
 {
-	for_each_output(output) {
+	for (struct output *output = outputs; output < OUTPUTS_END; output++) {
 		if (output->temporary)
 			unlink(output->temporary);
 		if (output->is_new)
@@ -100,7 +99,7 @@ static bool open_output(struct output *output, const char *infix)
 
 static bool open_outputs(const char *infix)
 {
-	for_each_output(output) {
+	for (struct output *output = outputs; output < OUTPUTS_END; output++) {
 		if (!open_output(output, infix)) {
 			warn("cannot write %s", output->shown_path);
 			return false;
@@ -154,7 +153,7 @@ static bool write_output(struct output *output, const struct model *model)
 
 static bool have_older(void)
 {
-	for_each_output(output)
+	for (struct output *output = outputs; output < OUTPUTS_END; output++)
 		if (S_ISREG(output->older.st_mode) && output->older.st_size)
 			return true;
 	return false;
@@ -162,7 +161,7 @@ static bool have_older(void)
 
 static bool put_in_place(void)
 {
-	for_each_output(output) {
+	for (struct output *output = outputs; output < OUTPUTS_END; output++) {
 		if (output->temporary && rename(output->temporary, output->path)) {
 			warn("cannot replace %s", output->shown_path);
 			return false;
@@ -186,7 +185,7 @@ bool files_write(const struct model *model, bool whole)
 			return false;
 	}
 
-	for_each_output(output) {
+	for (struct output *output = outputs; output < OUTPUTS_END; output++) {
 		if (!write_output(output, model)) {
 			warn("cannot write %s", output->shown_path);
 			return false;

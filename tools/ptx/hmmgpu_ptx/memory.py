@@ -2,7 +2,7 @@
 """Loads, stores and atomics"""
 
 from .form import Form
-from .operands import HALVES, Operands, Refusal, c_type, convert, elements
+from .operands import HALVES, Operands, Refusal, as_bits, c_type, convert, elements
 from .syntax import TYPE_BITS, Operand
 
 # CUB polls with ld.cg, so what bypasses a cache must not be kept in a register either.
@@ -76,6 +76,7 @@ def move(form: Form, operands: list[Operand], c: Operands) -> str:
     type_ = form.types[0]
     targets, sources = elements(operands[0]), elements(operands[1])
     if len(targets) == len(sources):
+        sources = [as_bits(source, type_) for source in sources]
         type_ = c.carrier(targets[0], type_)
         if len(targets) == 1:
             return c.write(targets[0], type_, c.read(sources[0], type_))

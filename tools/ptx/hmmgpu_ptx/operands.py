@@ -164,5 +164,12 @@ class Operands:
         return self.names[operand]
 
 
+def as_bits(operand: Operand, type_: str) -> Operand:
+    """A constant means what its instruction's type says, whichever type carries it."""
+    if isinstance(operand, (int, float, Bits)) and TYPE_BITS[type_] in (32, 64):
+        return Bits(value=bits_of(operand, type_), width=TYPE_BITS[type_])
+    return operand
+
+
 def elements(operand: Operand) -> list[Operand]:
     return operand.items if isinstance(operand, Group) else [operand]

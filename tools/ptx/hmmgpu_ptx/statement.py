@@ -4,7 +4,7 @@
 from .decode import decode
 from .errors import PtxError
 from .form import Form
-from .operands import HALVES, Operands, Refusal, c_type, elements
+from .operands import HALVES, Operands, Refusal, as_bits, c_type, elements
 from .syntax import Instruction, Operand
 
 _PAIRS = {"f16x2": "f16", "bf16x2": "bf16"}
@@ -36,6 +36,7 @@ def _expand(form: Form, templates: tuple[str, ...], operands: list[Operand], c: 
     inputs, results = form.inputs, form.results
     if form.row.moves:
         carrier = c.carrier(operands[0], form.types[0])
+        operands = [operands[0], *map(as_bits, operands[1:], inputs)]
         inputs, results = ([carrier if type_ == form.types[0] else type_ for type_ in types]
                            for types in (inputs, results))
 

@@ -33,6 +33,8 @@ def _clang(tools: Toolchain, source: str) -> list[str]:
                *(re.sub(r"\+\+(98|03)", "++11", flag) for flag in options.cxx_flags)]
     if options.per_thread_stream:
         command.append("-DCUDA_API_PER_THREAD_DEFAULT_STREAM")
+    # LLVM would drop a malloc() with which a program only tries the limit of the GPU's heap.
+    command.append("-fno-builtin-malloc")
     if options.relocatable:
         # This tells a file's static names from those of any other compilation.
         identity = repr((os.path.abspath(source), options.host_flags))

@@ -28,7 +28,7 @@
  *
  * 1. &hmmgpu_space.setup_lock, to start and stop contexts.
  * 2. A stream's lock, then &hmmgpu_context.job_lock.
- * 3. The mmap lock, for reading.
+ * 3. &hmmgpu_standing.lock, then the mmap lock, for reading.
  * 4. &hmmgpu_pagemap.evict_lock.
  * 5. Page locks, from the start of a migration to its finish.
  * 6. A block's turn at migrate_vma_setup(), in collect.c.

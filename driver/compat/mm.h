@@ -10,6 +10,7 @@
 #include <linux/mm.h>
 #include <linux/rmap.h>
 #include <linux/swap.h>
+#include <linux/userfaultfd_k.h>
 
 #ifndef VM_SHADOW_STACK
 #define VM_SHADOW_STACK	0
@@ -131,6 +132,10 @@ static inline long hmmgpu_pin_remote_page(struct mm_struct *mm, unsigned long ad
 	return pin_user_pages_remote(mm, addr, 1, flags, page, NULL, NULL);
 #endif
 }
+
+#ifndef HMMGPU_HAVE_USERFAULTFD_PROTECTED
+#define userfaultfd_protected(vma)	userfaultfd_wp(vma)
+#endif
 
 #ifndef HMMGPU_HAVE_VM_FLAGS_SET
 static inline void vm_flags_set(struct vm_area_struct *vma, vm_flags_t flags)

@@ -66,7 +66,7 @@ bool hmmgpu_make_writable(struct vm_area_struct *vma, unsigned long base, unsign
 	pte_t *ptes;
 
 	if (!hmmgpu_may_edit_ptes() || pageset_empty(pages) || !(vma->vm_flags & VM_WRITE) ||
-	    userfaultfd_wp(vma))
+	    userfaultfd_protected(vma))
 		return false;
 
 	ptes = hmmgpu_lock_ptes(vma, base, &lock);

@@ -53,3 +53,24 @@ void hmmgpu_anon_vma_put(struct anon_vma *anon_vma)
 		anon_vma = next;
 	}
 }
+
+/* KSM merges a page in place, through any VMA that fork() has shared it with. */
+bool hmmgpu_ksm_may_merge(struct vm_area_struct *vma)
+{
+	bool mergeable = vma->vm_flags & VM_MERGEABLE;
+	struct anon_vma *root;
+	struct rb_node *node;
+
+	mmap_assert_locked(vma->vm_mm);
+	if (!IS_ENABLED(CONFIG_KSM) || mergeable || !vma->anon_vma)
+		return mergeable;
+
+	/* A root counts itself among its children, and lists every related VMA. */
+	root = vma->anon_vma->root;
+	down_read(&root->rwsem);
+	node = root->num_children > 1 ? rb_first_cached(&root->rb_root) : NULL;
+	for (; node && !mergeable; node = rb_next(node))
+		mergeable = rb_entry(node, struct anon_vma_chain, rb)->vma->vm_flags & VM_MERGEABLE;
+	up_read(&root->rwsem);
+	return mergeable;
+}

@@ -17,6 +17,7 @@
 #include <linux/pagemap.h>
 #include <linux/sched/isolation.h>
 
+#include "anon_vma.h"
 #include "collect.h"
 #include "context.h"
 #include "migrate.h"
@@ -91,7 +92,7 @@ static void collect(struct hmmgpu_migration *migration, unsigned long flags)
 	bool serial = move->vma && !hmmgpu_huge_migration_enabled();
 	unsigned int i, end;
 
-	if (move->vma && hmmgpu_vma_mergeable(move->vma))
+	if (move->vma && (flags & MIGRATE_VMA_SELECT_SYSTEM) && hmmgpu_ksm_may_merge(move->vma))
 		flags &= ~MIGRATE_VMA_SELECT_SYSTEM;
 
 	if (serial)
@@ -180,8 +181,8 @@ static bool find_source(struct hmmgpu_migration *migration, unsigned int index,
 		return moves_host_pages(move);
 
 	if (!holder) {
-		/* migrate_vma does not wait for a write to swap, and crashes on finding one. */
-		if (folio_test_writeback(page_folio(page)))
+		/* migrate_vma takes these, and the kernel then crashes on them. */
+		if (folio_test_writeback(page_folio(page)) || folio_test_ksm(page_folio(page)))
 			return false;
 		/* Only a writable page is certain not to be shared. */
 		if (move->cause == HMMGPU_CAUSE_DISCARD)

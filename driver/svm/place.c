@@ -96,8 +96,8 @@ static enum hmmgpu_found classify(struct hmmgpu_span *span, unsigned long hmm_pf
 	/* migrate_vma would unmap a file's page from every process before refusing it. */
 	if (!folio_test_anon(folio))
 		return vma_is_anonymous(span->region.vma) ? HMMGPU_FOUND_ZERO : HMMGPU_FOUND_FIXED;
-	if (hmmgpu_vma_mergeable(span->region.vma) || folio_maybe_dma_pinned(folio) ||
-	    folio_is_zone_device(folio))
+	if (hmmgpu_vma_mergeable(span->region.vma) || folio_test_ksm(folio) ||
+	    folio_maybe_dma_pinned(folio) || folio_is_zone_device(folio))
 		return HMMGPU_FOUND_FIXED;
 	if (!span->to && (span->node == NUMA_NO_NODE || folio_nid(folio) == span->node))
 		return HMMGPU_FOUND_THERE;
@@ -193,8 +193,8 @@ static bool detour(struct hmmgpu_span *span)
 	if (span->to || (!span->moving && span->request->populate))
 		changed |= send_home(span, span->found[HMMGPU_FOUND_FAR], HMMGPU_CAUSE_UNREACHABLE);
 
-	/* A userfaultfd can block a write fault on a present page only by write-protecting it. */
-	if (!span->moving || !span->to || userfaultfd_wp(vma) || pageset_empty(unshare))
+	/* A userfaultfd can block a write fault on a present page only by protecting it. */
+	if (!span->moving || !span->to || userfaultfd_protected(vma) || pageset_empty(unshare))
 		return changed;
 	hmmgpu_populate(span, unshare);
 	return true;

@@ -131,6 +131,8 @@ enum drm_hmmgpu_stay hmmgpu_page_stay(const struct hmmgpu_region *region,
 		return DRM_HMMGPU_STAY_PINNED;
 	if (stay)
 		return stay;
+	if (folio && folio_test_ksm(folio))
+		return DRM_HMMGPU_STAY_MERGED;
 	if (hmmgpu_advice_keeps_in_place(&region->advice, pagemap->gpu))
 		return DRM_HMMGPU_STAY_ADVICE;
 	if (folio && !folio_test_anon(folio))

@@ -63,7 +63,7 @@ static inline bool hmmgpu_vma_migratable(struct vm_area_struct *vma)
 
 /*
  * migrate_vma takes a page that KSM has merged like any other, and ksmd then crashes on
- * it. A page can be merged at any moment before it is taken, so only the VMA can tell.
+ * it. A page can be merged at any moment before it is taken, so its VMA has to tell too.
  */
 static inline bool hmmgpu_vma_mergeable(struct vm_area_struct *vma)
 {

@@ -11,6 +11,7 @@
 #include "file.h"
 #include "op.h"
 #include "stream.h"
+#include "svm/exit.h"
 #include "svm/submitter.h"
 
 /**
@@ -200,6 +201,22 @@ int hmmgpu_stream_cancel(struct hmmgpu_file *file, u32 handle)
 	return 0;
 }
 
+static bool has_ended(struct hmmgpu_stream *stream)
+{
+	return READ_ONCE(stream->completed) == stream->submitted;
+}
+
+static void await_end(struct hmmgpu_stream *stream)
+{
+	struct hmmgpu_space *space = stream->context->space;
+
+	/* Other streams' stalled work can hold it up, and the process cannot exit from here. */
+	if (wait_event_killable(stream->progress, has_ended(stream)) &&
+	    current->mm == space->mm && current->tgid == space->tgid)
+		hmmgpu_space_stop_soon(space);
+	wait_event(stream->progress, has_ended(stream));
+}
+
 int hmmgpu_stream_destroy(struct hmmgpu_file *file, u32 handle)
 {
 	struct hmmgpu_stream *stream = xa_erase(&file->streams, handle);
@@ -212,7 +229,7 @@ int hmmgpu_stream_destroy(struct hmmgpu_file *file, u32 handle)
 	mutex_unlock(&stream->submit_lock);
 
 	cancel_ops(stream);
-	wait_event(stream->progress, READ_ONCE(stream->completed) == stream->submitted);
+	await_end(stream);
 	/* The worker uses the context, which need not outlive this call. */
 	flush_work(&stream->work);
 	atomic_dec(&stream->context->nr_streams);

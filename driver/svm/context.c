@@ -332,6 +332,8 @@ void hmmgpu_job_cancel(struct hmmgpu_job *job)
 	else if (!list_empty(&job->link))
 		context->ops->cancel(context->hw_context, &job->hw);
 	mutex_unlock(&context->job_lock);
+	/* If it has ended already, the news may be waiting behind another job's fault. */
+	hmmgpu_fault_queue_interrupt(&context->faults);
 }
 
 void hmmgpu_job_end(struct hmmgpu_job *job)

@@ -351,6 +351,15 @@ void hmmgpu_job_done(struct hmmgpu_hw_job *hw_job)
 		job->done(job);
 }
 
+/* Make the worker give up its batch. A replay brings back the faults that still matter. */
+void hmmgpu_fault_queue_interrupt(struct hmmgpu_fault_queue *queue)
+{
+	spin_lock_irq(&queue->lock);
+	if (queue->busy)
+		hmmgpu_worker_cancel(&queue->interrupted);
+	spin_unlock_irq(&queue->lock);
+}
+
 void hmmgpu_fault_queue_expect(struct hmmgpu_fault_queue *queue, int jobs)
 {
 	spin_lock_irq(&queue->lock);

@@ -35,6 +35,7 @@ struct hmmgpu_fault_queue {
 
 int hmmgpu_fault_queue_init(struct hmmgpu_fault_queue *queue);
 void hmmgpu_fault_queue_fini(struct hmmgpu_fault_queue *queue);
+void hmmgpu_fault_queue_interrupt(struct hmmgpu_fault_queue *queue);
 void hmmgpu_fault_queue_expect(struct hmmgpu_fault_queue *queue, int jobs);
 
 #endif /* HMMGPU_FAULT_H */

@@ -96,6 +96,9 @@ static int evict_by_address(const struct run *run, struct hmmgpu_space *space)
 			region.end = addr + PAGE_SIZE;
 			continue;
 		}
+		/* The address is only where the pages last were. */
+		if (!hmmgpu_vma_migratable(region.vma))
+			continue;
 		move.vma = region.vma;
 		move.node = hmmgpu_location_node(region.advice.preferred);
 		hmmgpu_migration_init(migration, &move);
@@ -153,6 +156,17 @@ static int evict_by_pfn(const struct run *run, unsigned long *pages)
 	hmmgpu_migration_run(migration);
 	hmmgpu_anon_vma_put(anon_vma);
 	return migration->error == -E2BIG ? 0 : migration->error;
+}
+
+static int evict_rest_by_pfn(const struct run *run)
+{
+	DECLARE_PAGESET(pages);
+	int err = 0;
+
+	remaining(run, pages);
+	while (!err && !pageset_empty(pages))
+		err = evict_by_pfn(run, pages);
+	return err;
 }
 
 static int try_by_address(const struct run *run, struct hmmgpu_space *space)
@@ -222,13 +236,14 @@ static int evict_run(const struct run *run)
 		hmmgpu_context_put(context);
 	}
 
-	remaining(run, pages);
-	while (!err && !pageset_empty(pages))
-		err = evict_by_pfn(run, pages);
-
+	err = err ?: evict_rest_by_pfn(run);
 	if (submitter)
 		hmmgpu_revert_numa(&own);
 	hmmgpu_submitter_put(submitter);
+
+	/* Only the owner's nodes may be full. Any other is better than losing the pages. */
+	if (err == -ENOMEM && num_online_nodes() > 1)
+		err = run->cause == HMMGPU_CAUSE_REMOVE ? evict_rest_by_pfn(run) : 0;
 	return err ?: remaining(run, pages);
 }
 
@@ -311,7 +326,7 @@ int hmmgpu_reserve_evicting(struct hmmgpu_pagemap *pagemap, unsigned long *pages
 		int victim = hmmgpu_choose_victim(pagemap, pagemap->tried, prefetch, chosen);
 		unsigned long before = READ_ONCE(vram->nr_free);
 
-		if (victim < 0)
+		if (victim < 0 || fatal_signal_pending(current))
 			break;
 		err = evict_chunk(pagemap, victim, chosen, NULL, HMMGPU_CAUSE_EVICT);
 		if (READ_ONCE(vram->nr_free) <= before)

@@ -86,6 +86,9 @@ static unsigned long shrinker_count(struct shrinker *unused, struct shrink_contr
 {
 	struct mem_cgroup *memcg = control->memcg;
 
+	/* Eviction takes host memory, which is no help to kswapd, and cannot wait for itself. */
+	if (current_is_kswapd() || current_work() == &eviction)
+		return 0;
 	return (control->gfp_mask & __GFP_IO) && is_nearly_full(memcg) && can_swap(memcg) ?
 	       SHRINKER_COUNT : 0;
 }

@@ -156,7 +156,7 @@ class Operands:
         if not shared:
             return f"(char *){self.read(base, 'u64')} + {offset}L"
         narrow = isinstance(base, Register) and TYPE_BITS[base.type] == 32
-        return f"PTX_SHARED + {self.read(base, 's32' if narrow else 's64')} + {offset}L"
+        return f"ptx_shared({self.read(base, 's32' if narrow else 's64')}) + {offset}L"
 
     def label(self, operand: Operand) -> str:
         if not isinstance(operand, Label):

@@ -7,6 +7,13 @@
 /* Shared addresses are offsets from here. */
 #define PTX_SHARED	((char *)__builtin_thread_pointer())
 
+/*
+ * Given a plain sum, GCC adds an access's constant to the offset first, and so needs a
+ * register for each access of an unrolled loop.
+ */
+#define ptx_shared(offset) \
+	({ char *_at; __asm__("add %0, tp, %1" : "=r"(_at) : "r"((s64)(offset))); _at; })
+
 /* GCC 12 makes an ordered store an exchange, which needs the page's atomic permission. */
 #define PTX_FENCE()	__asm__ __volatile__("fence rw, rw" : : : "memory")
 #define PTX_RELEASE()	__asm__ __volatile__("fence rw, w" : : : "memory")

@@ -105,9 +105,12 @@ static inline uint32_t hmmgpu_active_mask(void)
 	__offered;									\
 })
 
-static inline unsigned int __hmmgpu_lane_or_own(unsigned int lane)
+/* The lane @delta further on, or else this one. A branch would make the lanes part. */
+static inline size_t __hmmgpu_lane_or_own(size_t delta)
 {
-	return lane < HMMGPU_WARP_SIZE ? lane : hmmgpu_lane_id();
+	size_t own = hmmgpu_lane_id();
+
+	return own + (delta & -(size_t)(own + delta < HMMGPU_WARP_SIZE));
 }
 
 /**
@@ -117,7 +120,7 @@ static inline unsigned int __hmmgpu_lane_or_own(unsigned int lane)
  * @delta: How much lower.
  */
 #define hmmgpu_shuffle_up(mask, value, delta) \
-	hmmgpu_shuffle(mask, value, __hmmgpu_lane_or_own(hmmgpu_lane_id() - (delta)))
+	hmmgpu_shuffle(mask, value, __hmmgpu_lane_or_own(-(size_t)(delta)))
 
 /**
  * hmmgpu_shuffle_down() - Yield the value of a higher lane, or this lane's if there is none
@@ -126,7 +129,7 @@ static inline unsigned int __hmmgpu_lane_or_own(unsigned int lane)
  * @delta: How much higher.
  */
 #define hmmgpu_shuffle_down(mask, value, delta) \
-	hmmgpu_shuffle(mask, value, __hmmgpu_lane_or_own(hmmgpu_lane_id() + (delta)))
+	hmmgpu_shuffle(mask, value, __hmmgpu_lane_or_own(delta))
 
 /**
  * hmmgpu_shuffle_xor() - Yield the value of the lane whose number differs in some bits

@@ -13,6 +13,12 @@ struct hg_heap {
 	size_t mapped_size;
 };
 
+static void heap_free(struct hg_heap *heap)
+{
+	munmap(heap->state, heap->mapped_size);
+	free(heap);
+}
+
 int hg_heap_create(struct hmmgpu *gpu, size_t size, struct hg_heap **result)
 {
 	size_t units = howmany(size, HMMGPU_HEAP_UNIT);
@@ -34,7 +40,7 @@ int hg_heap_create(struct hmmgpu *gpu, size_t size, struct hg_heap **result)
 
 	err = hg_advise(gpu, heap->state, heap->mapped_size, DRM_HMMGPU_ADVISE_SET_MANAGED, 0);
 	if (err)
-		hg_heap_put(heap);
+		heap_free(heap);
 	else
 		*result = heap;
 	return err;
@@ -49,8 +55,6 @@ struct hmmgpu_heap *hg_heap_get(struct hg_heap *heap)
 
 void hg_heap_put(struct hg_heap *heap)
 {
-	if (!heap || --heap->references)
-		return;
-	munmap(heap->state, heap->mapped_size);
-	free(heap);
+	if (heap && !--heap->references)
+		heap_free(heap);
 }

@@ -31,7 +31,7 @@ static bool is_valid_shape(const struct hmmgpu_launch_desc *desc,
 			   const struct hmmgpu_kernel_info *info)
 {
 	const __u32 *grid = desc->grid, *block = desc->block;
-	unsigned __int128 threads = (unsigned __int128)block[0] * block[1] * block[2];
+	__uint128_t threads = (__uint128_t)block[0] * block[1] * block[2];
 
 	return threads && threads <= HMMGPU_MAX_BLOCK_THREADS &&
 	       (!info->max_threads || threads <= info->max_threads) &&

@@ -68,7 +68,7 @@ extern const struct hg_linked_image {
 } hmmgpu_linked_image __attribute__((weak));
 
 /* heap.c */
-int hg_heap_create(struct hmmgpu *gpu, size_t size, struct hg_heap **heap);
+int hg_heap_create(struct hmmgpu *gpu, size_t size, struct hg_heap **result);
 struct hmmgpu_heap *hg_heap_get(struct hg_heap *heap);
 void hg_heap_put(struct hg_heap *heap);
 

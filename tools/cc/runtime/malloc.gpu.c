@@ -201,13 +201,11 @@ void *aligned_alloc(size_t alignment, size_t size)
 
 int posix_memalign(void **block, size_t alignment, size_t size)
 {
-	void *found;
+	bool valid = alignment >= sizeof(void *) && !(alignment & (alignment - 1));
+	void *found = valid ? memalign(alignment, size) : NULL;
 
-	if (alignment < sizeof(void *) || alignment & (alignment - 1))
-		return EINVAL;
-	found = memalign(alignment, size);
 	if (!found)
-		return ENOMEM;
+		return valid ? ENOMEM : EINVAL;
 	*block = found;
 	return 0;
 }

@@ -62,10 +62,10 @@ HMMGPU_KERNEL void reduce(const struct args *a)
 
 HMMGPU_KERNEL void exchange(const struct args *a)
 {
+	HMMGPU_SHARED uint32_t mail[32];
 	struct exchanged *got = (struct exchanged *)a->data + hmmgpu_local_id();
 	int id = hmmgpu_local_id(), lane = hmmgpu_lane_id();
 	const uint32_t all = HMMGPU_ALL_LANES;
-	HMMGPU_SHARED uint32_t mail[32];
 
 	got->ballot = hmmgpu_ballot(all, id % 4 ? got : NULL);
 	got->any = hmmgpu_any(all, id == 40);
@@ -92,9 +92,9 @@ HMMGPU_KERNEL void exchange(const struct args *a)
 /* Sums the indices of the dynamic words, and three static bytes that must not overlap them. */
 HMMGPU_KERNEL void use_dynamic(const struct args *a)
 {
+	HMMGPU_SHARED volatile char fixed[3];
 	size_t count = hmmgpu_dynamic_shared_size() / sizeof(uint32_t);
 	uint32_t *words = hmmgpu_dynamic_shared();
-	HMMGPU_SHARED volatile char fixed[3];
 
 	assert((uintptr_t)words % 16 == 0);
 	fixed[hmmgpu_local_id() % 3] = 1;

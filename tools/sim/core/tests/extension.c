@@ -155,7 +155,7 @@ static void a_barrier_counts_the_threads_that_it_releases(void **state)
 
 		assert_int_equal(run(rig, KERNEL_count_at_barrier, cases[c][0], args), CORE_DONE);
 		for (uint64_t i = 0; i < args.n; i++)
-			assert_int_equal(out[i], cases[c][i < 32 ? 3 : 4]);
+			assert_int_equal(out[i], cases[c][3 + (i >= 32)]);
 	}
 }
 

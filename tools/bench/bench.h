@@ -16,6 +16,8 @@ struct benchmark {
 	bool counts;
 	/* The lru policy would take too long over it. */
 	bool default_only;
+	/* It needs the module parameter huge_pages=1, which the others must not run with. */
+	bool huge_pages;
 	/* --test leaves it out; its entry says why. */
 	bool untested;
 };
@@ -26,8 +28,11 @@ extern const struct benchmark migration_benchmarks[];
 extern const struct benchmark overhead_benchmarks[];
 extern const struct benchmark scaling_benchmarks[];
 extern const struct benchmark simulator_benchmarks[];
+extern const struct benchmark cuda_benchmarks[];
 
 /* The file that the simulator's own benchmark wrote on the host, or NULL */
 extern const char *simulator_results;
+/* Likewise for the compiler */
+extern const char *compiler_results;
 
 #endif

@@ -25,6 +25,7 @@ static const char usage[] =
 	"  --json FILE       also write the figures here\n"
 	"  --floor FILE      the module that measures core mm's own cost\n"
 	"  --simulator FILE  the results of the simulator's benchmark on the host\n"
+	"  --compiler FILE   the times of compilations on the host\n"
 	"  --test            check the placement targets with the loaded driver, and print KTAP\n"
 	"  --list            print the names, and run nothing\n";
 
@@ -40,6 +41,7 @@ static const struct group groups[] = {
 	{ "overhead", overhead_benchmarks, TABLE_TARGETS },
 	{ "scaling", scaling_benchmarks, TABLE_TARGETS },
 	{ "simulator", simulator_benchmarks, TABLE_TARGETS },
+	{ "cuda", cuda_benchmarks, TABLE_TARGETS },
 };
 
 struct choice {
@@ -76,6 +78,7 @@ static void parse_options(int argc, char **argv)
 		{ "json", required_argument, NULL, 'j' },
 		{ "floor", required_argument, NULL, 'f' },
 		{ "simulator", required_argument, NULL, 's' },
+		{ "compiler", required_argument, NULL, 'c' },
 		{ "test", no_argument, NULL, 't' },
 		{ "list", no_argument, NULL, 'l' },
 		{ "help", no_argument, NULL, 'h' },
@@ -97,6 +100,9 @@ static void parse_options(int argc, char **argv)
 			break;
 		case 's':
 			simulator_results = optarg;
+			break;
+		case 'c':
+			compiler_results = optarg;
 			break;
 		case 't':
 			testing = true;
@@ -212,27 +218,52 @@ static bool is_count(const struct choice *choice)
 	return choice->benchmark->counts;
 }
 
+static bool needs_huge_pages(const struct choice *choice)
+{
+	return choice->benchmark->huge_pages;
+}
+
 static bool is_timed(const struct choice *choice)
 {
-	return !is_count(choice);
+	return !is_count(choice) && !needs_huge_pages(choice);
+}
+
+static bool any_chosen(bool (*due)(const struct choice *choice))
+{
+	for (unsigned int i = 0; i < nr_chosen; i++)
+		if (due(&chosen[i]))
+			return true;
+	return false;
+}
+
+static bool run_timed_rounds(bool (*due)(const struct choice *choice))
+{
+	bool finished;
+	char name[32];
+
+	/* The host gives the guest and the simulator each page when it is first touched. */
+	recording.warming_up = true;
+	finished = run_round("warming up", due);
+	recording.warming_up = false;
+	for (unsigned int round = 1; round <= repeats; round++) {
+		snprintf(name, sizeof(name), "round %u of %u", round, repeats);
+		finished &= run_round(name, due);
+	}
+	return finished;
 }
 
 static bool run_benchmarks(void)
 {
 	bool finished = true;
-	char name[32];
 
 	load_references(floor_path);
 	load_driver("soft=1 vram=64M");
 	finished &= run_round("counts", is_count);
+	finished &= run_timed_rounds(is_timed);
 
-	/* The host gives the guest and the simulator each page when it is first touched. */
-	recording.warming_up = true;
-	finished &= run_round("warming up", is_timed);
-	recording.warming_up = false;
-	for (unsigned int round = 1; round <= repeats; round++) {
-		snprintf(name, sizeof(name), "round %u of %u", round, repeats);
-		finished &= run_round(name, is_timed);
+	if (any_chosen(needs_huge_pages)) {
+		load_driver("huge_pages=1");
+		finished &= run_timed_rounds(needs_huge_pages);
 	}
 
 	load_driver("policy=lru");

@@ -233,7 +233,7 @@ static void huge_pages(const void *arg)
 	struct times small, huge, copied;
 
 	(void)arg;
-	require(gpu_has(HMMGPU_ATTR_HUGE_MIGRATION), "it needs Linux 6.19 and huge_pages=1");
+	require(gpu_has(HMMGPU_ATTR_HUGE_MIGRATION), "this kernel cannot move a huge page whole");
 	small = time_in_child(round_trip, &(struct trial){ MOVER_SIMULATED });
 	huge = time_in_child(round_trip, &(struct trial){ MOVER_SIMULATED, .huge = true });
 	copied = time_in_child(copy_pinned, NULL);
@@ -253,6 +253,6 @@ const struct benchmark migration_benchmarks[] = {
 	{ "on-demand", on_demand },
 	{ "cpu-reads", cpu_reads },
 	{ "cpu-fault", cpu_fault },
-	{ "huge-pages", huge_pages },
+	{ "huge-pages", huge_pages, .huge_pages = true },
 	{}
 };

@@ -1,0 +1,7 @@
+// SPDX-License-Identifier: MIT
+#include <hmmgpu_kernel.h>
+
+HMMGPU_KERNEL void store(int *const *word)
+{
+	**word = 1;
+}

@@ -103,7 +103,7 @@ _BOTH _H2 pair_name(_H2 __a, _H2 __b) { return _H2(name(__a.x, __b.x), name(__a.
 #define _H_FUSED(suffix, value)								\
 _BOTH _H __hfma##suffix(_H __f, _H __g, _H __h)						\
 {											\
-	double __a = _H_WIDE(__f) * _H_WIDE(__g) + _H_WIDE(__h);				\
+	double __a = __hmmgpu_sum_to_odd(_H_WIDE(__f) * _H_WIDE(__g), _H_WIDE(__h));				\
 	return value;									\
 }											\
 _BOTH _H2 __hfma2##suffix(_H2 __a, _H2 __b, _H2 __c)					\

@@ -3,13 +3,16 @@
 #ifndef HMMGPU_MATH_H
 #define HMMGPU_MATH_H
 
+/* As templates, these give way to a program's own host function of the same name. */
+#define __HMMGPU_DEFAULT	template <int = 0> static __forceinline__
+
 /* min() and max() work on the host too, and on mixed types. */
 #define __HMMGPU_INTEGER_BOUNDS(where, low, high, result, A, B)			\
-static where __forceinline__ result low(A __a, B __b)				\
+__HMMGPU_DEFAULT where result low(A __a, B __b)					\
 {										\
 	return (result)__a < (result)__b ? (result)__a : (result)__b;		\
 }										\
-static where __forceinline__ result high(A __a, B __b)				\
+__HMMGPU_DEFAULT where result high(A __a, B __b)				\
 {										\
 	return (result)__a > (result)__b ? (result)__a : (result)__b;		\
 }
@@ -23,8 +26,14 @@ static where __forceinline__ result high(A __a, B __b)				\
 	__HMMGPU_BOUNDS(unsigned type, unsigned type, type)
 
 #define __HMMGPU_FLOAT_BOUNDS(result, suffix, A, B)					\
-__HMMGPU_HOST_DEVICE result min(A __a, B __b) { return __builtin_fmin##suffix(__a, __b); } \
-__HMMGPU_HOST_DEVICE result max(A __a, B __b) { return __builtin_fmax##suffix(__a, __b); }
+__HMMGPU_DEFAULT __host__ __device__ result min(A __a, B __b)			\
+{										\
+	return __builtin_fmin##suffix(__a, __b);				\
+}										\
+__HMMGPU_DEFAULT __host__ __device__ result max(A __a, B __b)			\
+{										\
+	return __builtin_fmax##suffix(__a, __b);				\
+}
 
 __HMMGPU_INTEGER_BOUNDS(__host__, min, max, int, int, int)
 __HMMGPU_INTEGER_BOUNDS(__host__, umin, umax, unsigned int, unsigned int, unsigned int)
@@ -42,12 +51,32 @@ __HMMGPU_FLOAT_BOUNDS(double, , float, double)
 __HMMGPU_FLOAT_BOUNDS(double, , double, float)
 
 /* The host has these too. */
-static inline double rsqrt(double __x) { return 1 / sqrt(__x); }
-static inline float rsqrtf(float __x) { return 1 / sqrtf(__x); }
-static inline double rcbrt(double __x) { return 1 / cbrt(__x); }
-static inline float rcbrtf(float __x) { return 1 / cbrtf(__x); }
-static inline double normcdf(double __x) { return erfc(-__x * M_SQRT1_2) / 2; }
-static inline float normcdff(float __x) { return (float)normcdf((double)__x); }
+__HMMGPU_DEFAULT double rsqrt(double __x) { return 1 / sqrt(__x); }
+__HMMGPU_DEFAULT float rsqrtf(float __x) { return 1 / sqrtf(__x); }
+__HMMGPU_DEFAULT double rcbrt(double __x) { return 1 / cbrt(__x); }
+__HMMGPU_DEFAULT float rcbrtf(float __x) { return 1 / cbrtf(__x); }
+__HMMGPU_DEFAULT double normcdf(double __x) { return erfc(-__x * M_SQRT1_2) / 2; }
+__HMMGPU_DEFAULT float normcdff(float __x) { return (float)normcdf((double)__x); }
+
+/* clang's headers declare these overloads, and leave their definitions to a toolkit. */
+#define __HMMGPU_FLOAT1(name) \
+	__HMMGPU_DEVICE decltype(name##f(0)) name(float __x) { return name##f(__x); }
+#define __HMMGPU_FLOAT2(name, type) \
+	__HMMGPU_DEVICE float name(float __x, type __y) { return name##f(__x, __y); }
+
+__HMMGPU_FLOAT1(acosh) __HMMGPU_FLOAT1(asinh) __HMMGPU_FLOAT1(atanh) __HMMGPU_FLOAT1(cbrt)
+__HMMGPU_FLOAT1(erf) __HMMGPU_FLOAT1(erfc) __HMMGPU_FLOAT1(exp2) __HMMGPU_FLOAT1(expm1)
+__HMMGPU_FLOAT1(ilogb) __HMMGPU_FLOAT1(lgamma) __HMMGPU_FLOAT1(llrint) __HMMGPU_FLOAT1(llround)
+__HMMGPU_FLOAT1(log1p) __HMMGPU_FLOAT1(log2) __HMMGPU_FLOAT1(logb) __HMMGPU_FLOAT1(lrint)
+__HMMGPU_FLOAT1(lround) __HMMGPU_FLOAT1(nearbyint) __HMMGPU_FLOAT1(rint) __HMMGPU_FLOAT1(round)
+__HMMGPU_FLOAT1(tgamma) __HMMGPU_FLOAT1(trunc)
+__HMMGPU_FLOAT2(copysign, float) __HMMGPU_FLOAT2(fdim, float) __HMMGPU_FLOAT2(fmax, float)
+__HMMGPU_FLOAT2(fmin, float) __HMMGPU_FLOAT2(hypot, float) __HMMGPU_FLOAT2(nextafter, float)
+__HMMGPU_FLOAT2(remainder, float) __HMMGPU_FLOAT2(scalbln, long) __HMMGPU_FLOAT2(scalbn, int)
+__HMMGPU_DEVICE float fma(float __x, float __y, float __z) { return fmaf(__x, __y, __z); }
+__HMMGPU_DEVICE float remquo(float __x, float __y, int *__q) { return remquof(__x, __y, __q); }
+__HMMGPU_DEVICE double nan(const char *) { return __builtin_nan(""); }
+__HMMGPU_DEVICE float nanf(const char *) { return __builtin_nanf(""); }
 
 /* Given a float, these work in single precision. */
 __HMMGPU_HOST_DEVICE float rsqrt(float __x) { return rsqrtf(__x); }
@@ -63,6 +92,9 @@ __HMMGPU_DEVICE float erfcinv(float __x) { return erfcinvf(__x); }
 __HMMGPU_DEVICE float erfcx(float __x) { return erfcxf(__x); }
 __HMMGPU_DEVICE float normcdfinv(float __x) { return normcdfinvf(__x); }
 
+#undef __HMMGPU_DEFAULT
+#undef __HMMGPU_FLOAT1
+#undef __HMMGPU_FLOAT2
 #undef __HMMGPU_INTEGER_BOUNDS
 #undef __HMMGPU_BOUNDS
 #undef __HMMGPU_UNSIGNED_BOUNDS

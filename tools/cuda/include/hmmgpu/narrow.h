@@ -66,4 +66,18 @@ static inline __host__ __device__ double __hmmgpu_to_odd(unsigned long long __x)
 	return (double)(__x >> 53 ? (__x & ~0x7ffULL) | (__x & 0x7ff ? 0x800 : 0) : __x);
 }
 
+/* Likewise. Knuth's TwoSum finds the error. */
+static inline __host__ __device__ double __hmmgpu_sum_to_odd(double __a, double __b)
+{
+	double __sum = __a + __b, __part = __sum - __a;
+	double __error = (__a - (__sum - __part)) + (__b - __part);
+	unsigned long long __bits;
+
+	__builtin_memcpy(&__bits, &__sum, sizeof(__bits));
+	if (__error < 0 || __error > 0)
+		__bits = (__bits - ((__error < 0) != (__sum < 0))) | 1;
+	__builtin_memcpy(&__sum, &__bits, sizeof(__sum));
+	return __sum;
+}
+
 #endif

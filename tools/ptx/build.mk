@@ -23,12 +23,5 @@ $(ptx_libdevice): $(ptx_headers)
 $(ptx_dir)/libdevice.a: $(ptx_libdevice)
 	$(call show,AR) rm -f $@ && riscv64-unknown-elf-ar rcs $@ $^
 
-$(BIN)/hmmgpu-ptx: tools/ptx/hmmgpu-ptx.in $(ptx_python)
-	$(call lib_configure,../lib) && chmod +x $@
-
-.PHONY: $(BUILD)/installed/hmmgpu-ptx
-$(BUILD)/installed/hmmgpu-ptx: tools/ptx/hmmgpu-ptx.in
-	$(call lib_configure,$(call from_bindir,$(LIBDIR))) && chmod +x $@
-
-PROGRAMS += $(BIN)/hmmgpu-ptx $(PTX_FILES)
-INSTALL_FILES += $(BUILD)/installed/hmmgpu-ptx:$(BINDIR) $(call install_staged,$(PTX_FILES))
+PROGRAMS += $(PTX_FILES)
+INSTALL_FILES += $(call install_staged,$(PTX_FILES))

@@ -34,7 +34,7 @@ def return_(form: Form, operands: list[Operand], c: Operands) -> str:
     if not c.function.results:
         return "return;"
     result = c.function.results[0]
-    operand = Symbol(result) if isinstance(result, Variable) else result
+    operand: Operand = Symbol(result) if isinstance(result, Variable) else result
     return f"return {_passed(operand, None, c)[1]};"
 
 

@@ -5,7 +5,7 @@ from collections import defaultdict
 from functools import cache
 
 from .errors import PtxError
-from .form import Form, Row
+from .form import ROUNDINGS, Form, Row
 from .syntax import TYPE_BITS, Instruction
 from .table import FEATURES, ROWS
 
@@ -32,6 +32,8 @@ def _forms(opcode: str) -> dict[int, Form]:
     name, *parts = opcode.split(".")
     types = [part for part in parts if part in TYPE_BITS]
     modifiers = frozenset(parts).difference(types)
+    if sum(part.removesuffix("i") in ROUNDINGS for part in modifiers) > 1:
+        return {}
     forms = [Form(row, types, modifiers) for row in _BY_NAME[name]
              if _matches(row, types, modifiers)]
     return {bool(form.results) + len(form.inputs): form for form in forms}

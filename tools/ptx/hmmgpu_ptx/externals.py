@@ -1,9 +1,7 @@
 # SPDX-License-Identifier: MIT
 """Refuses what the program uses but neither it nor the GPU's libraries define"""
 
-import subprocess
-
-from .errors import Place, PtxError
+from .errors import Place, PtxError, demangle
 from .syntax import Definition, Function, Module, Variable
 
 # PTX's system calls and what C++ needs, with their names in the GPU's runtime
@@ -27,10 +25,8 @@ def _check(target: Definition, place: Place) -> None:
         return
     if target.name.startswith(_LAUNCH):
         raise PtxError(place, "launching a kernel from the GPU is not supported")
-    name = subprocess.run(["c++filt", "--", target.name], stdout=subprocess.PIPE,
-                          text=True).stdout.strip()
-    raise PtxError(place, f"undefined reference to '{name}' in device code; if another file "
-                   "defines it, compile both with -rdc=true")
+    raise PtxError(place, f"undefined reference to '{demangle(target.name)}' in device code; "
+                   "if another file defines it, compile both with -rdc=true")
 
 
 def _check_initialiser(variable: Variable) -> None:

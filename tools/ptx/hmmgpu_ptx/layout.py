@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: MIT
 """Lays out each kernel's arguments and shared memory, and sums its local memory"""
 
-from .errors import PtxError
+from .errors import PtxError, demangle
 from .prune import Graph
 from .syntax import (Definition, Function, Group, Instruction, Module, Symbol, Variable, references,
                      round_up)
@@ -39,8 +39,8 @@ def _lay_out_arguments(kernel: Function) -> None:
         parameter.offset = round_up(end, parameter.alignment)
         end = parameter.offset + parameter.size
     if end > MAX_ARGS_SIZE:
-        raise PtxError(kernel.place, f"the arguments of '{kernel.name}' take {end} bytes, "
-                       f"but the limit is {MAX_ARGS_SIZE}")
+        raise PtxError(kernel.place, f"the arguments of '{demangle(kernel.name)}' take {end} "
+                       f"bytes, but the limit is {MAX_ARGS_SIZE}")
 
 
 def _lay_out_shared(module: Module, reach: dict[Function, set[Definition]]) -> None:
@@ -78,5 +78,5 @@ def lay_out(module: Module) -> None:
         for what, size, limit in (("shared", kernel.shared_size, MAX_SHARED_SIZE),
                                   ("local", kernel.stack_size, MAX_STACK_SIZE)):
             if size > limit:
-                raise PtxError(kernel.place, f"'{kernel.name}' uses {size} bytes of {what} "
-                               f"memory, but the limit is {limit}")
+                raise PtxError(kernel.place, f"'{demangle(kernel.name)}' uses {size} bytes of "
+                               f"{what} memory, but the limit is {limit}")

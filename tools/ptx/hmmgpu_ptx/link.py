@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: MIT
 """Joins modules into one, in which each name has one definition"""
 
-from .errors import PtxError
+from .errors import PtxError, demangle
 from .syntax import Definition, Function, Module, Variable, references
 
 _STRENGTH = {"visible": 3, "common": 2, "weak": 1}
@@ -49,7 +49,8 @@ def link(modules: list[Module]) -> Module:
                 continue
             old = public.setdefault(new.name, new)
             if old is not new and _strength(old) == _strength(new) == _STRENGTH["visible"]:
-                raise PtxError(new.place, f"'{new.name}' is also defined in {old.place.file}")
+                raise PtxError(new.place,
+                               f"'{demangle(new.name)}' is also defined in {old.place.file}")
             if _strength(new) > _strength(old):
                 public[new.name] = new
 

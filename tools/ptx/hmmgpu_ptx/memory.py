@@ -96,10 +96,9 @@ def move(form: Form, operands: list[Operand], c: Operands) -> str:
 
 def atomic(form: Form, operands: list[Operand], c: Operands) -> str:
     type_, operation = form.types[0], form.fields["mode"] or form.choice("add", "cas")
-    target, address, *values = operands if form.results else (None, *operands)
-    assert address is not None
+    address, *values = operands[len(form.results):]
     arguments = ", ".join((f"({c_type(type_)} *)({c.address(address, form.is_shared)})",
                            *(c.read(value, type_) for value in values)))
     special = operation in ("min", "max") or type_[0] == "f" or type_.startswith(HALVES)
     call = f"ptx_atom_{operation}{'_' + type_ if special else ''}({arguments})"
-    return _ordered(form, f"{call};" if target is None else c.write(target, type_, call))
+    return _ordered(form, c.write(operands[0], type_, call) if form.results else f"{call};")

@@ -69,6 +69,9 @@ class Names:
         name = self.given.get(item)
         if name is None:
             name = "p_" + re.sub(r"\W", "", item.name, flags=re.ASCII)[:40] + f"_{len(self.given)}"
+            # A report of a fault has this name, and can demangle it.
+            if isinstance(item, Function) and re.fullmatch(r"_Z\w+", item.name, re.ASCII):
+                name = item.name
             self.given[item] = name
         return name
 

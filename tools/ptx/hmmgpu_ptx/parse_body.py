@@ -43,6 +43,7 @@ class BodyParser:
                                for item in (*function.results, *function.parameters)})]
         self.source: Place | None = None
         self.symbols: list[Symbol] = []
+        self.in_call = False  # where parentheses hold a list, and not a constant
 
     def parse(self) -> None:
         self.function.body = self.body
@@ -153,6 +154,7 @@ class BodyParser:
             raise self.tokens.error(f"expected a PTX instruction, but found '{token}'")
         while self.tokens.peek().startswith(".") and self.tokens.peek()[1:2].isalpha():
             token += self.tokens.take()
+        self.in_call = token.partition(".")[0] == "call"
         place = self.source or self.tokens.place()
         self.body.append(Instruction(token, self._operands(";"), guard, place, self.symbols))
 
@@ -181,7 +183,7 @@ class BodyParser:
             # Only textures have more here, and their instructions are refused by name.
             tokens.skip_past("]")
             return Address(base, offset)
-        if token == "{" or token == "(" and (is_name(tokens.peek(1)) or tokens.peek(1) == ")"):
+        if token == "{" or token == "(" and self.in_call:
             return Group(tokens.take(), self._operands("}" if token == "{" else ")"))
         if token == "!" and is_name(tokens.peek(1)):
             tokens.take()

@@ -25,9 +25,10 @@ class Graph:
 
 
 def _host_can_name(variable: Variable) -> bool:
-    # The tables that C++ makes for classes would keep every virtual function.
+    # The tables that C++ makes for classes would keep every virtual function. clang's own list
+    # has the addresses of managed variables too, which are not constants here.
     return variable.space in ("global", "const") and variable.linkage != "extern" and \
-        not variable.name.startswith(("_ZTV", "_ZTT", "_ZTC"))
+        not variable.name.startswith(("_ZTV", "_ZTT", "_ZTC", "__clang_gpu_used_external"))
 
 
 def prune(module: Module) -> None:

@@ -105,8 +105,9 @@ _FLOAT = [
     Row("rcp", FLOAT, "T = T", "1 / {0}", APPROXIMATE),
     Row("sqrt", FLOAT, "T = T", "ptx_math(sqrt, {0})", APPROXIMATE),
     Row("rsqrt", FLOAT, "T = T", "1 / ptx_math(sqrt, {0})", APPROXIMATE),
-    *(Row(name, REAL, "T = T T T", "ptx_math(fma, {0}, {1}, {2})", NEAREST)
+    *(Row(name, FLOAT, "T = T T T", "ptx_math(fma, {0}, {1}, {2})", NEAREST)
       for name in ("fma", "mad")),
+    Row("fma", HALF, "T = T T T", "ptx_fma_to_odd({0}, {1}, {2})", NEAREST),
     *(Row(f"{name}.{DIRECTED}", FLOAT, f"T = {inputs}", f"ptx_{call}({{T}}, {{mode}}, {arguments})",
           "ftz sat")
       for name, inputs, call, arguments in (

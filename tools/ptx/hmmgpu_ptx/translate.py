@@ -11,10 +11,13 @@ from .retype import retype_registers
 from .syntax import Module
 
 # What the C relies on: PTX has no types in memory, no undefined overflow, and says itself where to
-# fuse a multiplication. A null pointer must fault as any other, and the blocks must stay in order.
+# fuse a multiplication. A null pointer must fault as any other, and the blocks must stay in order,
+# neither copied nor merged. Scheduling would only take registers: the GPU has no pipeline.
 C_FLAGS = ("-std=gnu11", "-w", "-fno-strict-aliasing", "-fwrapv", "-ffp-contract=off",
            "-fno-math-errno", "-fno-trapping-math", "-fno-delete-null-pointer-checks",
-           "-fno-isolate-erroneous-paths-dereference", "-fno-reorder-blocks")
+           "-fno-isolate-erroneous-paths-dereference", "-fno-reorder-blocks",
+           "-fno-thread-jumps", "-fno-crossjumping", "-fno-tree-tail-merge", "-fno-schedule-insns",
+           "-fno-schedule-insns2")
 
 
 def translate(modules: list[Module]) -> tuple[Module, str]:

@@ -102,6 +102,13 @@ __attribute__((const)) u16 ptx_narrow(f64 x, int fraction_bits, enum ptx_roundin
 #define ptx_s64_to_odd_f64(x)	ptx_to_odd(s64, x)
 #define ptx_u64_to_odd_f64(x)	ptx_to_odd(u64, x)
 
+static inline f64 ptx_fma_to_odd(f64 a, f64 b, f64 c)
+{
+	bool inexact = ptx_fma(f64, rm, a, b, c) != ptx_fma(f64, rp, a, b, c);
+
+	return as_f64(bits_f64(ptx_fma(f64, rz, a, b, c)) | inexact);
+}
+
 static inline f32 ptx_from_f16(u16 half)
 {
 	u32 sign = (u32)(half & 0x8000) << 16, rest = (half & 0x7fff) << 13;

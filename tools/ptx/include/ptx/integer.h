@@ -10,7 +10,7 @@
 
 /* A count that is too large shifts everything out. */
 #define ptx_shift(x, direction, count) \
-	((x) direction ((count) % (8 * sizeof(x))) & -(typeof(x))((count) < 8 * sizeof(x)))
+	((x) direction(count) % (8 * sizeof(x)) & -(typeof(x))((count) < 8 * sizeof(x)))
 
 #define ptx_low24(x)	(s64)((typeof(x))((x) << 8) >> 8)
 #define ptx_mul24(a, b)	(ptx_low24(a) * ptx_low24(b))

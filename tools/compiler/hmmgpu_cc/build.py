@@ -8,13 +8,15 @@ from .objects import Needs
 from .options import Failure, Kind
 from .toolchain import Toolchain
 
-_SUFFIXES = {"-c": ".o", "-S": ".s", "-ptx": ".ptx"}
+_SUFFIXES = {"-c": ".o", "-S": ".s", "-ptx": ".ptx", "-cuda": ".cu.cpp.ii"}
 
 
 def _compile(tools: Toolchain, source: str, action: str, output: str) -> None:
     kind = tools.options.kind(source)
-    if kind is Kind.PTX or action == "-ptx" and kind is not Kind.CUDA:
-        raise Failure(f"{source}: only --module takes PTX, and only a CUDA file makes it")
+    if kind is Kind.PTX:
+        raise Failure(f"{source}: only --module takes PTX")
+    if action in ("-ptx", "-cuda") and kind is not Kind.CUDA:
+        raise Failure(f"{source}: {action} takes a CUDA file")
     to_output = ["-o", output] if output else []
     if kind is not Kind.CUDA:
         tools.compile(kind, action, source, *to_output)
@@ -24,8 +26,10 @@ def _compile(tools: Toolchain, source: str, action: str, output: str) -> None:
     output = output or Path(source).stem + _SUFFIXES.get(action, "")
     if action == "-ptx":
         Path(output).write_bytes(os.fsencode(cuda.device_pass(tools, source)))
+    elif action == "-cuda":
+        cuda.compile_to_cxx(tools, source, output)
     elif action in _SUFFIXES:
-        cuda.compile_cuda(tools, source, action, output)
+        cuda.compile_cuda(tools, source, output, action)
     else:
         cuda.host_pass(tools, source, action, *to_output)
 
@@ -89,7 +93,7 @@ def _link_device_code(tools: Toolchain, needs: Needs, output: str) -> None:
 def _libraries(tools: Toolchain, needs: Needs, has_image: bool) -> list[str]:
     options = tools.options
     cudart = options.cudart or ("static" if needs.cuda else "none")
-    libraries = ["-l:libomp.so.5"] if needs.libomp else []
+    libraries = []
     directory = f"{tools.cudadir}/lib64"
     if cudart == "static":
         libraries += ["-Wl,--whole-archive", f"{directory}/libcudart.a", "-Wl,--no-whole-archive"]
@@ -121,6 +125,9 @@ def _program(tools: Toolchain, output: str) -> None:
         tools.link_image(image, gpu)
         host += [f'-DIMAGE_PATH="{image}"', f"{tools.gpudir}/linked_image.S"]
     is_cxx = needs.cxx or needs.cuda or Kind.HOST_CXX in map(options.kind, options.inputs)
+    if needs.libomp:
+        # It comes before any -lgomp, whose functions would know nothing of its threads.
+        host.insert(0, "-Wl,--push-state,--no-as-needed,-l:libomp.so.5,--pop-state")
     tools.run(*(tools.host_cxx if is_cxx else tools.host_cc), *options.host_flags, "-o", output,
               *host, *_libraries(tools, needs, bool(gpu)), "-pthread",
               *(("-lstdc++", "-lm") if is_cxx and options.host_compiler else ()))

@@ -4,10 +4,15 @@
 import hashlib
 import os
 import re
+from functools import cache
 from pathlib import Path
 
-from . import fatbin, llvm_ir, relocatable
+from hmmgpu_ptx.errors import Place, PtxError
+
+from . import chevrons, fatbin, llvm_ir, relocatable
+from .options import Failure
 from .toolchain import Toolchain
+from .user_files import user_files
 
 ARCHITECTURE = "sm_70"
 PTX_FEATURE = "+ptx78"
@@ -19,6 +24,7 @@ _QUIET = ("unknown-cuda-version", "unknown-warning-option", "ignored-optimizatio
           "unknown-pragmas")
 
 
+@cache
 def _clang(tools: Toolchain, source: str) -> list[str]:
     """What the two passes have in common"""
     options = tools.options
@@ -29,7 +35,8 @@ def _clang(tools: Toolchain, source: str) -> list[str]:
                "-D__CUDACC_VER_MAJOR__=12", "-D__CUDACC_VER_MINOR__=2", "-D__CUDACC_VER_BUILD__=0",
                "-D__CUDACC_EXTENDED_LAMBDA__", "-D__CUDACC_RELAXED_CONSTEXPR__", "-D__HMMGPU_CC__",
                "-isystem", f"{tools.cudadir}/include", "-include", "hmmgpu/prelude.h",
-               *options.host_flags, "-I", tools.includedir, *(f"-Wno-{name}" for name in _QUIET),
+               *options.host_flags, "-fno-lto", "-I", tools.includedir,
+               *(f"-Wno-{name}" for name in _QUIET), *chevrons.overlay_flags(tools, source),
                *(re.sub(r"\+\+(98|03)", "++11", flag) for flag in options.cxx_flags)]
     if options.per_thread_stream:
         command.append("-DCUDA_API_PER_THREAD_DEFAULT_STREAM")
@@ -40,26 +47,38 @@ def _clang(tools: Toolchain, source: str) -> list[str]:
         identity = repr((os.path.abspath(source), options.host_flags))
         command += ["-fgpu-rdc", "-D__CUDACC_RDC__",
                     "-cuid=" + hashlib.sha1(identity.encode()).hexdigest()]
-    if "-fopenmp" in options.host_flags:
-        headers = tools.run(*tools.host_cc, "-print-file-name=include", capture=True)
-        command += ["-idirafter", headers.strip()]
-    return command
+    # With nvcc, a program finds GCC's own headers, such as omp.h.
+    headers = tools.run(*tools.host_cc, "-print-file-name=include", capture=True)
+    return [*command, "-idirafter", headers.strip()]
+
+
+def _refuse_texture_references(tools: Toolchain, source: str) -> None:
+    """No header can declare these for an error of its own: programs use the names for others."""
+    for path, text in user_files(tools.options, source):
+        if match := re.search(rb"^[ \t]*(static |extern )?(texture|surface)\s*<", text, re.M):
+            raise PtxError(Place(path, text.count(b"\n", 0, match.start()) + 1),
+                           "hmmgpu does not support textures and surfaces")
 
 
 def device_pass(tools: Toolchain, source: str) -> str:
     """Returns the PTX. As with nvcc, -O and -g are for the host alone."""
     ir_file = Path(tools.temporary(source, ".ll"))
-    tools.run(*_clang(tools, source), "--cuda-device-only", f"--cuda-feature={PTX_FEATURE}",
-              "-O3", "-g0", "-gline-directives-only", "-w", "-fno-sanitize=all", "-fno-lto",
-              *tools.options.device_flags, "-S", "-emit-llvm", "-o", str(ir_file), source)
+    try:
+        tools.run(*_clang(tools, source), "--cuda-device-only", f"--cuda-feature={PTX_FEATURE}",
+                  "-O3", "-g0", "-gline-directives-only", "-w", "-fno-sanitize=all",
+                  *tools.options.device_flags, "-S", "-emit-llvm", "-o", str(ir_file), source)
+    except Failure as failure:
+        if not str(failure):
+            _refuse_texture_references(tools, source)
+        raise
     ir = ir_file.read_text()
     libraries = (f"{tools.cudadir}/", "/usr/include/", "/usr/lib/")
     ir_file.write_text(llvm_ir.attribute_to_callers(llvm_ir.call_libdevice(ir), libraries))
     contract = [flag for flag in tools.options.device_flags if flag.startswith("-ffp-contract")]
     ptx = tools.run(*tools.clang, "-cc1", "-triple", "nvptx64-nvidia-cuda", "-target-cpu",
                     ARCHITECTURE, "-target-feature", PTX_FEATURE, "-O3", "-disable-llvm-passes",
-                    "-ffp-contract=fast", *contract, "-fno-verbose-asm", "-w", "-S", "-o", "-",
-                    str(ir_file), capture=True)
+                    "-mllvm", "-expand-fp-convert-bits=64", "-ffp-contract=fast", *contract,
+                    "-fno-verbose-asm", "-w", "-S", "-o", "-", str(ir_file), capture=True)
     for name in llvm_ir.managed_variables(ir):
         ptx = re.sub(rf"\.global (?=\.align \d+ \.\w+ {re.escape(name)}[ \[;])",
                      ".global .attribute(.managed) ", ptx)
@@ -71,8 +90,8 @@ def host_pass(tools: Toolchain, source: str, *arguments: str) -> None:
               *arguments, source)
 
 
-def compile_cuda(tools: Toolchain, source: str, action: str, output: str) -> None:
-    """The action is -c or -S."""
+def compile_cuda(tools: Toolchain, source: str, output: str, *flags: str) -> None:
+    """The flags have -c or -S."""
     ptx = device_pass(tools, source)
     if tools.options.keep_directory:
         Path(tools.temporary(source, ".ptx")).write_bytes(os.fsencode(ptx))
@@ -80,4 +99,12 @@ def compile_cuda(tools: Toolchain, source: str, action: str, output: str) -> Non
     embedded.write_bytes(relocatable.wrap(ptx) if tools.options.relocatable else
                          fatbin.build(tools, [(ptx, f"{source} (PTX)")], source))
     host_pass(tools, source, "-Xclang", "-fcuda-include-gpubinary", "-Xclang", str(embedded),
-              action, "-o", output)
+              *flags, "-o", output)
+
+
+def compile_to_cxx(tools: Toolchain, source: str, output: str) -> None:
+    """Writes a file that any C++ compiler makes the object of. It has assembly code alone."""
+    assembly = tools.temporary(source, ".s")
+    compile_cuda(tools, source, assembly, "-S", "-g0", "-fno-addrsig")
+    Path(output).write_bytes(b'__asm__(R"hmmgpu(.pushsection .text\n%s.popsection)hmmgpu");\n' %
+                             Path(assembly).read_bytes())

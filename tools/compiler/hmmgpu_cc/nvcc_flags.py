@@ -170,6 +170,7 @@ WITHOUT_VALUE = _by_name({
     "--device-link -dlink": _set("action", "-dlink"),
     "--lib -lib": _set("action", "-lib"),
     "--ptx -ptx": _set("action", "-ptx"),
+    "--cuda -cuda": _set("action", "-cuda"),
     "--link -link": _set("action", ""),
     "--device-debug -G": _device_flag(True, "-O1", "-D__CUDACC_DEBUG__"),
     # What these ask for is always so, or concerns NVIDIA's own tools.
@@ -184,7 +185,7 @@ WITHOUT_VALUE = _by_name({
     --extra-device-vectorization -extra-device-vectorization --display-error-number -err-no
     --Wreorder --Wext-lambda-captures-this -Wext-lambda-captures-this
     --Wdefault-stream-launch -Wdefault-stream-launch --use-local-env""": _ignore,
-    "--cubin -cubin --fatbin -fatbin --cuda -cuda --run -run --dryrun -dryrun --optix-ir -optix-ir":
+    "--cubin -cubin --fatbin -fatbin --run -run --dryrun -dryrun --optix-ir -optix-ir":
         _unsupported,
 })
 

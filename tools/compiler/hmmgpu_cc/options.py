@@ -18,7 +18,7 @@ class Kind(enum.Enum):
     CUDA = r"\.cu$"
     PTX = r"\.ptx$"
     HOST_C = r"\.[csS]$"
-    HOST_CXX = r"\.(cpp|cc|cxx|C)$"
+    HOST_CXX = r"\.(cpp|cc|cxx|C|ii)$"
     HOST_OBJECT = r""
 
     @property

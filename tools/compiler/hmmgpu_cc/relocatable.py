@@ -38,8 +38,8 @@ def _unwrap(path: str) -> Iterator[str]:
 def link_device_code(tools: Toolchain, files: list[str], registrations: set[str],
                      output: str) -> None:
     """Writes a host object with the files' device code, and the functions that register it."""
-    texts = [(text, f"{path} (PTX)") for path in dict.fromkeys(map(os.path.realpath, files))
-             for text in _unwrap(path)]
+    paths = dict.fromkeys(os.path.realpath(path) for path in files)
+    texts = [(text, f"{path} (PTX)") for path in paths for text in _unwrap(path)]
     fatbin_file = tools.temporary("device_link", ".fatbin")
     Path(fatbin_file).write_bytes(fatbin.build(tools, texts, "device_link"))
     quoted = "".join(f"\\\\{byte:03o}" for byte in os.fsencode(fatbin_file))

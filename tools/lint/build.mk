@@ -12,6 +12,10 @@ CHECKPATCH_USER := COMPLEX_MACRO,VOLATILE,NEW_TYPEDEFS,CAMELCASE,SSCANF_TO_KSTRT
 CHECKPATCH_USER := $(CHECKPATCH_USER),STRCPY,STRNCPY,TRAILING_SEMICOLON
 CHECKPATCH_USER := $(CHECKPATCH_USER),MULTISTATEMENT_MACRO_USE_DO_WHILE,MACRO_WITH_FLOW_CONTROL
 CHECKPATCH_USER := $(CHECKPATCH_USER),PREFER_DEFINED_ATTRIBUTE_MACRO,PREFER_FALLTHROUGH,ARRAY_SIZE
+# checkpatch takes a template's brackets for operators, and CUDA's qualifiers for the kernel's.
+CHECKPATCH_CUDA := SPACING,CONSTANT_COMPARISON,INLINE,INLINE_LOCATION,FUNCTION_WITHOUT_ARGS
+CHECKPATCH_CUDA := $(CHECKPATCH_CUDA),FUNCTION_ARGUMENTS,UNSPECIFIED_INT,AVOID_EXTERNS
+CUDA_LINT_FILES := $(call lint_c,tools/cuda/include tools/compiler/host)
 # Iterators have to reuse their arguments, and the lists of names for tracepoints are no expressions.
 CHECKPATCH_LISTS := MACRO_ARG_REUSE,COMPLEX_MACRO,TRAILING_SEMICOLON
 LIST_MACRO_FILES := driver/trace.h driver/svm/cause.h
@@ -33,7 +37,9 @@ lint-driver:
 	status=$$?; ! grep . $(BUILD)/lint/driver.log && exit $$status
 
 lint-style:
-	$(call checkpatch,--ignore $(CHECKPATCH_USER),$(call lint_c,selftests tools))
+	$(call checkpatch,--ignore $(CHECKPATCH_USER), \
+		$(filter-out $(CUDA_LINT_FILES),$(call lint_c,selftests tools)))
+	$(call checkpatch,--ignore $(CHECKPATCH_USER) --ignore $(CHECKPATCH_CUDA),$(CUDA_LINT_FILES))
 
 lint-tidy: $$(addprefix $(BUILD)/lint/,$$(addsuffix .tidy,$$(TIDY_SOURCES)))
 
@@ -49,7 +55,7 @@ lint-shell:
 lint-python:
 	$(Q)flake8 $(LINT_PYTHON)
 	$(Q)status=0; $(foreach directory,$(sort $(dir $(LINT_PYTHON))), \
-		MYPYPATH=$(directory):$(directory)..:tools/vm \
+		MYPYPATH=$(directory):$(directory)..:tools/vm:tools/vm/tests:tools/ptx \
 		mypy --strict --scripts-are-modules --no-error-summary \
 		--cache-dir $(BUILD)/lint/mypy \
 		$(foreach file,$(LINT_PYTHON),$(if $(filter $(directory),$(dir $(file))),$(file))) \

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from hmmgpu_ptx.errors import Place, PtxError
 
-from . import chevrons, fatbin, llvm_ir, relocatable
+from . import fatbin, llvm_ir, relocatable, spellings
 from .options import Failure
 from .toolchain import Toolchain
 from .user_files import user_files
@@ -36,7 +36,7 @@ def _clang(tools: Toolchain, source: str) -> list[str]:
                "-D__CUDACC_EXTENDED_LAMBDA__", "-D__CUDACC_RELAXED_CONSTEXPR__", "-D__HMMGPU_CC__",
                "-isystem", f"{tools.cudadir}/include", "-include", "hmmgpu/prelude.h",
                *options.host_flags, "-fno-lto", "-I", tools.includedir,
-               *(f"-Wno-{name}" for name in _QUIET), *chevrons.overlay_flags(tools, source),
+               *(f"-Wno-{name}" for name in _QUIET), *spellings.overlay_flags(tools, source),
                *(re.sub(r"\+\+(98|03)", "++11", flag) for flag in options.cxx_flags)]
     if options.per_thread_stream:
         command.append("-DCUDA_API_PER_THREAD_DEFAULT_STREAM")

@@ -19,7 +19,7 @@ static int read_before_main = managed[2];
 /* Code from before Volta counts on a warp's lanes meeting again after a branch. */
 __global__ void sum_without_barriers(int *out)
 {
-	__shared__ volatile int part[64];
+	__device__ __shared__ volatile int part[64];
 	register unsigned int me = threadIdx.x;
 
 	part[me] = me % 3 ? me : out[1];
@@ -64,6 +64,7 @@ int main(void)
 	assert(read_before_main == 3);
 	assert(max(1, 2) == 2 && min(1, 2U) == 1 && min(1.5f, 2.5f) == 1.5f && rsqrtf(4) == 0.5f);
 
+	assert(strlen("<< <1>> >()") == 11 && "<< <1>> >()"[2] == ' ');
 	/* Editors that format code put spaces here. */
 	sum_without_barriers << <1, 32 >> >(out);
 	assert(out[0] == 342);

@@ -26,7 +26,7 @@ enum object_kind { STREAM, EVENT, PIN, BUFFER, OBJECTS, NOTHING = OBJECTS };
 
 /*
  * A letter for each member of the argument. 64 bits: Address, Size, Deadline, Ops, Zero.
- * 32 bits: handle, location, flag, number, count of ops, zero.
+ * 32 bits: handle, location, flag, mode of a file, number, count of ops, zero.
  */
 #define CALL(name, members, object, weight) \
 	{ #name, DRM_IOCTL_##name, members, object, weight }
@@ -41,7 +41,7 @@ static struct call {
 	atomic_ulong accepted, refused;
 } calls[] = {
 	CALL(HMMGPU_GET_ATTRIBUTE, "nz", NOTHING, 2),
-	CALL(HMMGPU_ATTACH, "fz", NOTHING, 2),
+	CALL(HMMGPU_ATTACH, "mz", NOTHING, 2),
 	CALL(HMMGPU_GET_COUNTERS, "Anz", NOTHING, 2),
 	CALL(HMMGPU_STREAM_CREATE, "zz", STREAM, 4),
 	CALL(HMMGPU_STREAM_DESTROY, "hz", STREAM, 2),
@@ -59,6 +59,10 @@ static struct call {
 	CALL(HMMGPU_MAP, "AS", NOTHING, 3),
 	CALL(HMMGPU_REGISTER, "ASf", PIN, 4),
 	CALL(HMMGPU_UNREGISTER, "hz", PIN, 4),
+	CALL(HMMGPU_EVENT_HOLD, "hz", EVENT, 2),
+	CALL(HMMGPU_EVENT_SIGNAL, "hz", EVENT, 3),
+	CALL(HMMGPU_FIRST_ERROR, "z", NOTHING, 2),
+	CALL(HMMGPU_QUERY_WRITABLE, "A", NOTHING, 2),
 	CALL(GEM_CLOSE, "hz", BUFFER, 3),
 };
 
@@ -196,8 +200,12 @@ static uint64_t make_member(struct fuzzer *f, const struct call *call, char lett
 		return pick_location(f);
 	case 'f':
 		return rarely(f) ? pick_edge(f) : !pick(f, 3);
+	case 'm':
+		return rarely(f) ? pick_edge(f) : (pick(f, 3) ? 0 : DRM_HMMGPU_ATTACH_STRICT) |
+						  (pick(f, 4) ? 0 : DRM_HMMGPU_ATTACH_STICKY);
 	case 'n':
-		return rarely(f) ? pick_edge(f) : pick(f, pick(f, 4) ? 7 : 32);
+		return rarely(f) ? pick_edge(f) :
+				   pick(f, pick(f, 4) ? DRM_HMMGPU_ADVISE_RESET + 1 : 32);
 	case 'c':
 		return rarely(f) ? pick_edge(f) : 1 + pick(f, 1 + pick(f, MAX_OPS));
 	default:
@@ -309,10 +317,17 @@ static void replace_file(struct fuzzer *f, struct open_file *file)
 	}
 }
 
+/* Two requests have no invalid argument. */
+static bool can_be_refused(const struct call *call)
+{
+	return call->request != DRM_IOCTL_HMMGPU_FIRST_ERROR &&
+	       call->request != DRM_IOCTL_HMMGPU_QUERY_WRITABLE;
+}
+
 static bool each_call_went_both_ways(void)
 {
 	for (struct call *call = calls; call < calls + COUNT_OF(calls); call++)
-		if (!call->accepted || !call->refused)
+		if (!call->accepted || (!call->refused && can_be_refused(call)))
 			return false;
 	return true;
 }

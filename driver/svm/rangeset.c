@@ -8,7 +8,7 @@
 #include "rangeset.h"
 
 /* Bounds the memory of a set that is added to and never taken from. */
-#define MAX_RANGES	(1 << 18)
+#define MAX_RANGES	262144
 
 static void overflow(struct hmmgpu_rangeset *set, unsigned long start, unsigned long end)
 {

@@ -49,11 +49,11 @@ void hg_handle_remove(struct hmmgpu *gpu);
 
 /* The open handles of this process, without those that it has inherited */
 #define hg_for_each_handle(gpu) \
-	for (gpu = hg_handle_first(getpid()); gpu; gpu = hg_handle_next(gpu))
+	for ((gpu) = hg_handle_first(getpid()); gpu; (gpu) = hg_handle_next(gpu))
 
 size_t hg_allocation_size(struct hmmgpu *gpu, enum hmmgpu_memory kind, size_t size, bool pooled);
 int hg_allocation_create(struct hmmgpu *gpu, enum hmmgpu_memory kind, size_t size,
-			 struct hmmgpu_pool *pool, struct hg_allocation **allocation);
+			 struct hmmgpu_pool *pool, struct hg_allocation **result);
 struct hg_allocation *hg_allocation_find(struct hmmgpu *gpu, const void *addr);
 void hg_allocation_reuse(struct hg_allocation *allocation, size_t size);
 void hg_allocation_destroy(struct hg_allocation *allocation);

@@ -67,6 +67,7 @@ static struct hg_extent *after(struct hg_extent *extent)
 {
 	struct hg_extent *next = TAILQ_NEXT(extent, link);
 
+	/* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it cannot follow TAILQ_REMOVE(). */
 	return next && !next->starts_slab ? next : NULL;
 }
 

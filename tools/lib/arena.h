@@ -38,7 +38,7 @@ static inline unsigned int hg_bin(size_t size)
 /* All of these need the memory lock. */
 size_t hg_arena_round(struct hmmgpu *gpu, enum hmmgpu_memory kind, size_t size);
 int hg_arena_alloc(struct hmmgpu *gpu, enum hmmgpu_memory kind, size_t size, bool zeroed,
-		  struct hg_extent **extent);
+		  struct hg_extent **result);
 void hg_extent_reset(struct hg_extent *extent);
 void hg_arena_free(struct hg_extent *extent);
 void hg_arenas_shrink(struct hmmgpu *gpu);

@@ -14,7 +14,7 @@ bool hg_pools_reclaim(int err);
 void *hg_pools_map(size_t size);
 
 /* These need it. */
-void hg_pool_discard(struct hg_allocation *allocation);
+void hg_pool_discard(struct hg_allocation *block);
 void hg_pools_release(struct hmmgpu *gpu);
 
 #endif

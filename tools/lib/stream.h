@@ -17,7 +17,7 @@ bool hg_stream_passed(struct hmmgpu_stream *stream, uint64_t seq);
 
 /* Each round holds a reference, which a break must put. */
 #define hg_for_each_stream(stream, gpu) \
-	for (stream = hg_stream_next(gpu, NULL); stream; stream = hg_stream_next(gpu, stream))
+	for ((stream) = hg_stream_next(gpu, NULL); stream; (stream) = hg_stream_next(gpu, stream))
 
 /* wait.c */
 void hg_failure_before(struct hmmgpu_stream *stream, uint64_t seq, struct hmmgpu_error *error);

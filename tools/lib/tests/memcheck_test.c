@@ -127,7 +127,8 @@ static void no_call_is_an_error_or_leaks(void **state)
 
 	VALGRIND_DO_QUICK_LEAK_CHECK;
 	VALGRIND_COUNT_LEAKS(leaked, dubious, reachable, suppressed);
-	(void)reachable, (void)suppressed;
+	(void)reachable;
+	(void)suppressed;
 	assert_int_equal(leaked + dubious, 0);
 	assert_int_equal(VALGRIND_COUNT_ERRORS, 0);
 }

@@ -6,14 +6,20 @@
 
 #include <linux/gfp.h>
 #include <linux/memremap.h>
-#include <linux/migrate.h>
 #include <linux/mm.h>
 #include <linux/rmap.h>
 #include <linux/swap.h>
 #include <linux/userfaultfd_k.h>
 
+#include "migrate.h"
+
 #ifndef VM_SHADOW_STACK
 #define VM_SHADOW_STACK	0
+#endif
+
+#ifndef CONFIG_ZONE_DEVICE
+#define memremap_pages(pgmap, node)	ERR_PTR(-ENXIO)
+#define memunmap_pages(pgmap)		((void)(pgmap))
 #endif
 
 #ifndef HMMGPU_HAVE_PAGE_PGMAP
@@ -59,15 +65,6 @@ static inline void hmmgpu_device_folio_init(struct page *page, struct dev_pagema
 #ifndef HMMGPU_HAVE_MIGRATE_COMPOUND
 #define MIGRATE_VMA_SELECT_COMPOUND	0
 #define MIGRATE_PFN_COMPOUND		0
-#endif
-
-#ifndef CONFIG_DEVICE_MIGRATION
-#define migrate_vma_setup(args)			((void)(args), -EOPNOTSUPP)
-#define migrate_vma_pages(args)			((void)(args))
-#define migrate_vma_finalize(args)		((void)(args))
-#define migrate_device_range(src, start, n)	((void)(src))
-#define migrate_device_pages(src, dst, n)	((void)(src))
-#define migrate_device_finalize(src, dst, n)	((void)(src))
 #endif
 
 /* lru_add_drain() is not exported, but a migration starts with it, even one of no pages. */

@@ -4,6 +4,7 @@
  * Nothing here has to succeed. The next step maps each page wherever it is.
  */
 
+#include <linux/mm.h>
 #include <linux/userfaultfd_k.h>
 
 #include "context.h"

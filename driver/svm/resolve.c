@@ -4,6 +4,7 @@
  * commit them to the GPU's page table.
  */
 
+#include <linux/mm.h>
 #include <linux/userfaultfd_k.h>
 
 #include "context.h"

@@ -69,7 +69,7 @@ $(BUILD)/obj/%.o: %.c
 
 # These targets install what is missing, and only then read the build.mk files in a second make.
 FRONT := help setup run test test-all host-test sanitize stress bench coverage lint docs deb \
-	 module clean
+	 module check-minimal clean
 ifneq ($(filter-out $(FRONT),$(or $(MAKECMDGOALS),all)),)
 include $(sort $(shell find $(wildcard tools selftests) -name build.mk))
 -include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)
@@ -85,6 +85,7 @@ make run          run a CUDA program on the simulated GPU, in a guest; with ARGS
 make test         run every test [FILTER= ONLY=unit|guest VM_ARGS= V=1]
 make test-all     the same on each of KERNELS, with a line for each
 make module       build $(BUILD)/hmmgpu.ko alone, for the running kernel [KDIR=]
+make check-minimal  check that the module builds for a kernel with no optional feature
 make host-test    run the selftests against the module loaded on this machine
 make sanitize     run the unit tests under ASan, UBSan and TSan
 make stress       run the stress test [SEED= DURATION=]
@@ -121,6 +122,10 @@ setup:
 
 module:
 	$(Q)tools/vm/build-module . $(KDIR) $(BUILD)/module $(BUILD)/hmmgpu.ko
+
+check-minimal:
+	$(NEED) build vm
+	$(Q)tools/vm/prepare --check-minimal
 
 run: example = $(if $(ARGS),sortfile,histogram)
 run:

@@ -5,7 +5,7 @@ import argparse
 import shutil
 from pathlib import Path
 
-from . import kernel, modules, source
+from . import kernel, minimal, modules, source
 
 
 def _copy_harness(name: str, output: Path) -> None:
@@ -26,6 +26,8 @@ def main() -> int:
     parser.add_argument("--module", action="store_true", help="build the kernel and hmmgpu.ko")
     parser.add_argument("--print-kdir", action="store_true", help="build the kernel, and say where")
     parser.add_argument("--print-source", action="store_true", help="say where a kernel source is")
+    parser.add_argument("--check-minimal", action="store_true",
+                        help="build hmmgpu.ko for a kernel with no optional feature")
     given = parser.parse_args()
     if given.harness:
         _copy_harness(given.kernel, given.harness)
@@ -35,4 +37,6 @@ def main() -> int:
         print(kernel.find(given.kernel).kdir)
     if given.print_source:
         print(source.fetch(source.default_version()))
+    if given.check_minimal:
+        minimal.check()
     return 0

@@ -79,6 +79,7 @@ struct run {
 		int fd;
 	} areas[AREAS];
 	int pagemap, kpagecgroup;
+	uint64_t zero_frame;
 	pid_t child;
 	struct outcome outcome;
 };
@@ -99,10 +100,11 @@ static bool is_stored(int fd, size_t page)
 }
 
 /* Nothing is swapped here, so a swap entry is a page in VRAM. */
-static bool is_private_page(const char *addr, uint64_t entry)
+static bool is_private_page(const struct run *run, uint64_t entry)
 {
 	return !(entry & PAGEMAP_FILE) &&
-	       (entry & PAGEMAP_SWAPPED || (entry & PAGEMAP_PRESENT && page_node(addr) >= 0));
+	       (entry & PAGEMAP_SWAPPED ||
+		(entry & PAGEMAP_PRESENT && (entry & PAGEMAP_FRAME) != run->zero_frame));
 }
 
 static void observe_pages(struct run *run, const struct step *step, struct page_state *states)
@@ -114,7 +116,7 @@ static void observe_pages(struct run *run, const struct step *step, struct page_
 
 		read_pagemap(run, addr, &entry, 1);
 		state->own = step->area == TMPFS ? is_stored(run->areas[TMPFS].fd, step->first + i) :
-			     is_private_page(addr, entry);
+			     is_private_page(run, entry);
 		state->in_vram = state->own && entry & PAGEMAP_SWAPPED;
 		if (!state->own || !(entry & PAGEMAP_PRESENT))
 			continue;
@@ -147,7 +149,7 @@ static void observe_areas(struct run *run)
 			continue;
 		read_pagemap(run, addr, entries, PAGES);
 		for (size_t i = 0; i < PAGES; i++)
-			if (is_private_page(addr + i * PAGE, entries[i]))
+			if (is_private_page(run, entries[i]))
 				run->outcome.masks[area].private |= 1ULL << i;
 	}
 }
@@ -362,6 +364,7 @@ static bool same_outcome(const struct step *step, const struct outcome *gpu)
 
 static void run_start(struct run *run)
 {
+	char *untouched = map_anon(PAGE);
 	struct mount tmpfs;
 	struct stat status;
 
@@ -375,6 +378,8 @@ static void run_start(struct run *run)
 	set_thread_policy(MPOL_BIND, 1);
 	run->pagemap = SYS(open("/proc/self/pagemap", O_RDONLY | O_CLOEXEC));
 	run->kpagecgroup = SYS(open("/proc/kpagecgroup", O_RDONLY | O_CLOEXEC));
+	CHECK(cpu_reads(untouched, PAGE, ZEROS));
+	run->zero_frame = page_frame(untouched);
 	CHECK(mount_create(&tmpfs, "tmpfs", TMPFS_OPTIONS));
 	for (enum area area = 0; area < AREAS; area++) {
 		run->areas[area].addr = remote_address(area);

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* A page that KSM has merged never reaches VRAM, where ksmd would crash on it. */
+#include <linux/kernel-page-flags.h>
+
 #include "lib/ksm.h"
 #include "lib/selftest.h"
 #include "robust/support.h"
@@ -105,6 +107,96 @@ TEST_F(ksm, pages_become_mergeable_in_vram)
 	use_on_gpu(self, variant->prefetch);
 	EXPECT_TRUE(pages_at(self->gpu, self->twin, SIZE, HMMGPU_HOST));
 	check_write_stays_private(self);
+}
+
+static bool is_merged(const char *addr)
+{
+	int fd = SYS(open("/proc/kpageflags", O_RDONLY | O_CLOEXEC));
+	uint64_t flags;
+
+	SYS(pread(fd, &flags, sizeof(flags), page_frame(addr) * sizeof(flags)));
+	close(fd);
+	return flags & 1ULL << KPF_KSM;
+}
+
+static bool is_all_merged(const char *addr)
+{
+	return is_merged(addr) && is_merged(addr + SIZE - PAGE);
+}
+
+/* KSM merges a page in place, so a process that shares it gets a merged page without asking. */
+static bool stay_when_a_relative_merges(FIXTURE_DATA(ksm) * self,
+					const FIXTURE_VARIANT(ksm) * variant, bool child_merges)
+{
+	struct steps *steps = steps_create();
+	pid_t child = child_start();
+
+	if (!child == child_merges) {
+		make_mergeable(self);
+		step_wait(steps, 1);
+		CHECK(cpu_reads(self->buffer, SIZE, PATTERN(1)));
+	} else {
+		self->gpu = gpu_open(0);
+		if (variant->read_mostly)
+			gpu_advise(self->gpu, self->buffer, SIZE, HMMGPU_ADVISE_SET_READ_MOSTLY, 0);
+		/* Of two equal pages, only the one that KSM keeps changes here. */
+		WAIT_FOR(is_all_merged(self->buffer) || is_all_merged(self->twin));
+		if (!is_all_merged(self->buffer))
+			self->buffer = self->twin;
+		use_on_gpu(self, variant->prefetch);
+		CHECK(pages_at(self->gpu, self->buffer, SIZE, HMMGPU_HOST));
+		CHECK(pages_copied_to(self->gpu, self->buffer, SIZE, 0));
+		CHECK(cpu_reads(self->buffer, SIZE, PATTERN(1)));
+		gpu_add(self->gpu, self->buffer, SIZE, 1);
+		CHECK(cpu_reads_plus(self->buffer, SIZE, PATTERN(1), 1));
+		step_done(steps);
+	}
+	if (!child)
+		_exit(0);
+	return child_passed(child);
+}
+
+TEST_F(ksm, a_child_merges_shared_pages)
+{
+	REQUIRE(ksm_start(0), "KSM cannot be started");
+	EXPECT_TRUE(stay_when_a_relative_merges(self, variant, true));
+}
+
+TEST_F(ksm, a_parent_merges_shared_pages)
+{
+	REQUIRE(ksm_start(0), "KSM cannot be started");
+	EXPECT_TRUE(stay_when_a_relative_merges(self, variant, false));
+}
+
+/* MADV_UNMERGEABLE passes over a page in the swap cache, which then comes back still merged. */
+TEST_F(ksm, merged_pages_outlast_the_advice)
+{
+	bool merged[SIZE / PAGE];
+	size_t moved = 0;
+
+	REQUIRE_MIGRATION(self->gpu);
+	REQUIRE(have_swap(), "there is no swap");
+	REQUIRE(ksm_start(0), "KSM cannot be started");
+	make_mergeable(self);
+	WAIT_FOR(is_all_merged(self->buffer));
+	/* Only pages that nobody else maps are paged out. */
+	SYS(munmap(self->twin, SIZE));
+	try_page_out(self->buffer, SIZE);
+	SYS(madvise(self->buffer, SIZE, MADV_UNMERGEABLE));
+	ASSERT_TRUE(cpu_reads(self->buffer, SIZE, PATTERN(1)));
+	for (size_t i = 0; i < SIZE / PAGE; i++)
+		merged[i] = is_merged(self->buffer + i * PAGE);
+	REQUIRE(memchr(merged, true, sizeof(merged)), "the swap cache kept no merged page");
+
+	/* A prefetch of writable memory would make private copies first, which may move. */
+	SYS(mprotect(self->buffer, SIZE, PROT_READ));
+	use_on_gpu(self, variant->prefetch);
+	for (size_t i = 0; i < SIZE / PAGE; i++)
+		moved += merged[i] && page_info(self->gpu, self->buffer + i * PAGE).location >= 0;
+	EXPECT_EQ(0, moved);
+	SYS(mprotect(self->buffer, SIZE, PROT_RW));
+	gpu_add(self->gpu, self->buffer, SIZE, 1);
+	EXPECT_TRUE(cpu_reads_plus(self->buffer, SIZE, PATTERN(1), 1));
 }
 
 TEST_HARNESS_MAIN

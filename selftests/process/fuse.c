@@ -56,8 +56,11 @@ static void answer(int device, const struct request *request)
 		return reply(device, request, 0, data, request->read.size);
 	case FUSE_INTERRUPT:
 		return;
+	case FUSE_FLUSH:
+	case FUSE_RELEASE:
+		return reply(device, request, 0, NULL, 0);
 	default:
-		return reply(device, request, -ENOSYS, NULL, 0);
+		return reply(device, request, -EOPNOTSUPP, NULL, 0);
 	}
 }
 

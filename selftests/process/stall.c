@@ -4,6 +4,9 @@
 #include "fuse.h"
 #include "lib/selftest.h"
 
+/* More than the driver has workers for one process */
+#define MANY_STREAMS 40
+
 /*
  * The test's own process uses no GPU, and has a child do whatever might hang. So it can always
  * give up, which ends the server and thereby the wait.
@@ -14,7 +17,7 @@ FIXTURE(stall) {
 	/* These are the victim's. */
 	struct hmmgpu *gpu;
 	struct hmmgpu_stream *stream;
-	char *file, *in_vram;
+	char *file, *in_vram, *mapped;
 };
 
 FIXTURE_VARIANT(stall) {
@@ -48,6 +51,8 @@ static pid_t start_victim(FIXTURE_DATA(stall) * self, const FIXTURE_VARIANT(stal
 		self->stream = gpu_stream(self->gpu);
 		self->in_vram = map_pattern(PAGE, PATTERN(1));
 		gpu_add(self->gpu, self->in_vram, PAGE, 1);
+		self->mapped = map_staging(PAGE);
+		gpu_fill(self->gpu, self->mapped, PAGE, 1);
 		self->file = map_guarded(FUSE_SIZE, PROT_RW, MAP_PRIVATE,
 					 SYS(open(self->fuse->mount.path, O_RDONLY | O_CLOEXEC)));
 		if (variant->work == READ)
@@ -125,6 +130,64 @@ TEST_F(stall, cancelling_ends_it)
 		finish_victim(self);
 	}
 	EXPECT_TRUE(ends_well(victim));
+}
+
+TEST_F(stall, another_stream_can_be_destroyed)
+{
+	pid_t victim;
+
+	REQUIRE_FUSE(self);
+	victim = start_victim(self, variant);
+	if (!victim) {
+		struct hmmgpu_stream *other = gpu_stream(self->gpu);
+
+		MUST(hmmgpu_fill(other, self->mapped, 2, PAGE));
+		WAIT_FOR(__atomic_load_n(self->mapped + PAGE - 8, __ATOMIC_RELAXED) == 2);
+		/* The job ends meanwhile, though the news may wait behind the fault. */
+		hmmgpu_stream_wait(other, 50 * MSEC);
+		MUST(hmmgpu_stream_destroy(other));
+		self->fuse->answer = true;
+		stream_finish(self->stream);
+		finish_victim(self);
+	}
+	EXPECT_TRUE(ends_well(victim));
+}
+
+static bool is_asleep(pid_t pid)
+{
+	char path[32], state = 0;
+	FILE *file;
+
+	snprintf(path, sizeof(path), "/proc/%d/stat", pid);
+	file = fopen(path, "re");
+	CHECK(file && fscanf(file, "%*d (%*[^)]) %c", &state) == 1);
+	fclose(file);
+	return state != 'R';
+}
+
+TEST_F(stall, sigkill_ends_a_wait_for_a_free_worker)
+{
+	pid_t victim;
+
+	REQUIRE_FUSE(self);
+	victim = start_victim(self, variant);
+	if (!victim) {
+		struct hmmgpu_stream *last = NULL;
+
+		for (int i = 0; i < MANY_STREAMS; i++) {
+			last = gpu_stream(self->gpu);
+			MUST(hmmgpu_prefetch(last, self->file, FUSE_SIZE, 0));
+		}
+		CHECK(hmmgpu_stream_wait(last, 50 * MSEC) == -ETIME);
+		step_done(self->steps);
+		hmmgpu_stream_destroy(last);
+		pause();
+	}
+	step_wait(self->steps, 2);
+	WAIT_FOR(is_asleep(victim));
+	SYS(kill(victim, SIGKILL));
+	child_await(victim);
+	EXPECT_TRUE(child_killed_by(victim, SIGKILL));
 }
 
 TEST_F(stall, closing_ends_it)

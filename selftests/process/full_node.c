@@ -1,0 +1,78 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Pages in VRAM whose owner is bound to a full node hold up no eviction, and survive an unbind. */
+#include <linux/mempolicy.h>
+
+#include "lib/cgroup.h"
+#include "lib/selftest.h"
+#include "robust/support.h"
+
+#define HUGETLB_POOL	"/sys/devices/system/node/node1/hugepages/hugepages-2048kB/nr_hugepages"
+/* The VRAM that the bound process leaves to another */
+#define REST		(3 * BLOCK)
+
+/* The hugetlb pool reclaims and takes most of the node, and locked pages take what is left. */
+static void fill_node(void)
+{
+	char *piece;
+
+	CHECK(setting_change(HUGETLB_POOL, 1L << 20));
+	do {
+		piece = map_anon(MIB);
+		set_range_policy(piece, MIB, MPOL_PREFERRED, 1UL << 1);
+		SYS(mlock(piece, MIB));
+	} while (page_node(piece + MIB - PAGE) == 1);
+}
+
+static bool another_process_evicts(void)
+{
+	pid_t child = child_start();
+	struct hmmgpu *gpu;
+	char *addr;
+
+	if (child)
+		return child_passed(child);
+	set_thread_policy(MPOL_BIND, 1UL << 0);
+	gpu = gpu_open(0);
+	addr = map_pattern(REST, PATTERN(2));
+	gpu_prefetch(gpu, addr, REST, 0);
+	gpu_alloc(gpu, HMMGPU_MEMORY_DEVICE, REST);
+	_exit(!cpu_reads(addr, REST, PATTERN(2)));
+}
+
+TEST(nothing_is_held_up_or_lost)
+{
+	struct hmmgpu *gpu = gpu_open(0);
+	size_t size = vram_size(gpu) - REST, elsewhere = 0;
+	struct slot slot = slot_of(gpu);
+	struct cgroup cgroup;
+	char *addr;
+
+	REQUIRE_GUEST();
+	REQUIRE_MIGRATION(gpu);
+	REQUIRE(have_node(1), "there is one node");
+	REQUIRE(have_controller("memory"), "no memory cgroup can be made");
+	/* Swapping the first pages that come home would make room for the others. */
+	cgroup = cgroup_create();
+	cgroup_set(&cgroup, "memory.swap.max", 0);
+	cgroup_enter(&cgroup);
+
+	set_thread_policy(MPOL_BIND, 1UL << 1);
+	addr = map_pattern(size, PATTERN(1));
+	SYS(madvise(addr, size, MADV_DONTFORK));
+	gpu_prefetch(gpu, addr, size, 0);
+	ASSERT_TRUE(pages_moved(gpu, addr, size));
+	/* The driver keeps the last submission's policy, while this thread escapes the OOM killer. */
+	set_thread_policy(MPOL_BIND, 1UL << 0);
+
+	fill_node();
+	EXPECT_TRUE(another_process_evicts());
+	slot_rebind(&slot);
+	for (size_t offset = 0; offset < size; offset += PAGE)
+		elsewhere += page_node(addr + offset) == 0;
+	CHECK(setting_change(HUGETLB_POOL, 0));
+	EXPECT_TRUE(cpu_reads(addr, size, PATTERN(1)));
+	/* Otherwise the node was never full. */
+	EXPECT_GT(elsewhere, 0);
+}
+
+TEST_HARNESS_MAIN

@@ -25,7 +25,13 @@ HMMGPU_KERNEL void largest_area(const args *a)
 		return new (room) Box<3>(id);
 	};
 	Shape *volatile shape = build();
+	const uint32_t area = shape->area();
 
-	hmmgpu_atomic_max(static_cast<uint32_t *>(a->data), shape->area());
+	/* Odd lanes report their neighbours' areas, by way of the heap. */
+	uint32_t *volatile passed = new uint32_t(hmmgpu_shuffle_xor(HMMGPU_ALL_LANES, area, 1));
+
+	if (id % 2)
+		hmmgpu_atomic_max(static_cast<uint32_t *>(a->data), *passed);
+	delete passed;
 	shape->~Shape();
 }

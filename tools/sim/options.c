@@ -29,7 +29,7 @@ static const char usage[] =
 	"  --vram SIZE          for each GPU, a multiple of 2M up to 64G (default 256M)\n"
 	"  --no-host-atomics    have no atomics on system memory\n"
 	"  --no-peer-link       keep the GPUs from reaching one another's VRAM\n"
-	"  --interface-1.0      claim version 1.0, and refuse launch descriptor 2\n"
+	"  --no-launch-2        claim version 1.0, and refuse launch descriptor 2\n"
 	"  --threads N          workers for each GPU (default: one for each CPU, up to 16)\n"
 	"  --control PATH       listen here for commands that inject failures\n"
 	"  --ready-fd FD        write a line to FD and close it, once listening\n"
@@ -43,7 +43,7 @@ static const struct option long_options[] = {
 	{ "vram", required_argument, NULL, 'v' },
 	{ "no-host-atomics", no_argument, NULL, 'A' },
 	{ "no-peer-link", no_argument, NULL, 'P' },
-	{ "interface-1.0", no_argument, NULL, 'I' },
+	{ "no-launch-2", no_argument, NULL, 'I' },
 	{ "threads", required_argument, NULL, 'j' },
 	{ "control", required_argument, NULL, 'c' },
 	{ "ready-fd", required_argument, NULL, 'R' },

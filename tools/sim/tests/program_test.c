@@ -109,7 +109,7 @@ TEST(it_can_claim_the_first_version_of_the_interface)
 {
 	struct guest guest;
 
-	assert_true(start_simulator(ONE_GPU "--interface-1.0"));
+	assert_true(start_simulator(ONE_GPU "--no-launch-2"));
 	guest = attach("a");
 	assert_int_equal(guest.regs->version_major, 1);
 	assert_int_equal(guest.regs->version_minor, 0);

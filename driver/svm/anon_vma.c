@@ -61,7 +61,7 @@ bool hmmgpu_ksm_may_merge(struct vm_area_struct *vma)
 	struct anon_vma *root;
 	struct rb_node *node;
 
-	mmap_assert_locked(vma->vm_mm);
+	lockdep_assert_held(&vma->vm_mm->mmap_lock);
 	if (!IS_ENABLED(CONFIG_KSM) || mergeable || !vma->anon_vma)
 		return mergeable;
 

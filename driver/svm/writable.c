@@ -123,7 +123,7 @@ void hmmgpu_write_protect_vram(struct mm_struct *mm)
 	struct vm_area_struct *vma;
 	VMA_ITERATOR(vmas, mm, 0);
 
-	mmap_assert_locked(mm);
+	lockdep_assert_held(&mm->mmap_lock);
 	if (!hmmgpu_may_edit_ptes())
 		return;
 

@@ -11,6 +11,9 @@
 /* libcu++ 1.8 would give cuda::atomic its device side only with NVIDIA's compilers. */
 #define _LIBCUDACXX_HAS_CUDA_ATOMIC_IMPL
 
+/* CUB's own version for clang takes constants by reference, which fails to link before C++17. */
+#define _CubLog(format, ...) printf(format, __VA_ARGS__);
+
 #include <cuda_runtime.h>
 
 #ifndef __CUDA_ARCH__

@@ -22,10 +22,15 @@ static cudaError_t explain(int err)
 static cudaError_t allocate(enum hmmgpu_memory kind, size_t size, void **ptr,
 			    struct context **context)
 {
+	cudaError_t err;
+
 	if (!ptr)
 		return cudaErrorInvalidValue;
 	*ptr = NULL;
-	return cudart_enter(context) ?: explain(hmmgpu_alloc((*context)->gpu, kind, size, ptr));
+	err = cudart_enter(context) ?: explain(hmmgpu_alloc((*context)->gpu, kind, size, ptr));
+	if (!err && kind != HMMGPU_MEMORY_PINNED)
+		cudart_margins_add(*context, *ptr, size);
+	return err;
 }
 
 cudaError_t cudaMalloc(void **ptr, size_t size)
@@ -98,6 +103,7 @@ static cudaError_t release(void *ptr, bool on_host)
 	if (err)
 		return err;
 	cudart_range_remove(ptr);
+	cudart_margins_remove(&memory);
 	return cudart_errno(hmmgpu_free(memory.context->gpu, ptr));
 }
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* Finding and opening the GPUs, and each thread's current one */
 #include <stdio.h>
+#include <string.h>
 
 #include "internal.h"
 
@@ -12,6 +13,7 @@ static int context_count;
 static cudaError_t start_error;
 static _Thread_local int current;
 _Thread_local bool cudart_in_host_function;
+bool cudart_launch_blocking;
 
 static void set_defaults(struct context *context)
 {
@@ -68,6 +70,7 @@ static void start(void)
 		else if (result != -ENODEV)
 			err = result;
 	}
+	cudart_launch_blocking = !strcmp(getenv("CUDA_LAUNCH_BLOCKING") ?: "", "1");
 	take_visible(getenv("CUDA_VISIBLE_DEVICES") ?: "0,1,2,3,4,5,6,7", gpus, count);
 	for (int i = 0; i < count; i++)
 		hmmgpu_close(gpus[i]);

@@ -104,6 +104,7 @@ cudaError_t cudart_errno(int err);
 
 /* context.c */
 extern _Thread_local bool cudart_in_host_function;
+extern bool cudart_launch_blocking;
 cudaError_t cudart_context(int ordinal, struct context **context);
 cudaError_t cudart_current(struct context **context);
 struct context *cudart_context_of(const struct hmmgpu *gpu);

@@ -120,10 +120,11 @@ static cudaError_t launch(const cudaLaunchConfig_t *config, const void *stub, vo
 		return err;
 	if (stream->handle.context != context)
 		return cudaErrorInvalidResourceHandle;
-	return cudart_kernel(context, stub, &kernel) ?: check_shape(config, kernel, cooperative) ?:
-	       pack(&kernel->info, args, packed) ?:
-	       cudart_end(stream, cooperative ? submit_cooperative(stream, kernel, config, packed) :
-			  submit(stream, kernel, config, packed, kernel->info.args_size));
+	err = cudart_kernel(context, stub, &kernel) ?: check_shape(config, kernel, cooperative) ?:
+	      pack(&kernel->info, args, packed) ?:
+	      cudart_end(stream, cooperative ? submit_cooperative(stream, kernel, config, packed) :
+			 submit(stream, kernel, config, packed, kernel->info.args_size));
+	return err || !cudart_launch_blocking ? err : cudart_wait(stream, HMMGPU_FOREVER);
 }
 
 cudaError_t cudaLaunchKernel(const void *kernel, dim3 grid, dim3 block, void **args, size_t shared,

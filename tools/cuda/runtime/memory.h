@@ -7,7 +7,15 @@
 
 /* range.c, which module.c uses too */
 
-enum range_kind { RANGE_PINNED, RANGE_REGISTERED, RANGE_VARIABLE, RANGE_MANAGED_VARIABLE };
+enum range_kind {
+	RANGE_PINNED,
+	RANGE_REGISTERED,
+	RANGE_VARIABLE,
+	RANGE_MANAGED_VARIABLE,
+	/* These two are unmapped when they are removed. */
+	RANGE_MARGIN_BEFORE,
+	RANGE_MARGIN_AFTER,
+};
 
 /* Memory of which CUDA tells more than libhmmgpu knows */
 struct range {
@@ -17,6 +25,11 @@ struct range {
 	unsigned int flags;			/* of pinned and registered memory */
 	struct context *context;		/* NULL for a managed variable */
 };
+
+static inline bool cudart_is_margin(const struct range *range)
+{
+	return range->kind >= RANGE_MARGIN_BEFORE;
+}
 
 int cudart_range_add(struct range range);
 bool cudart_range_find(const void *addr, struct range *range);
@@ -36,6 +49,10 @@ struct memory {
 
 cudaError_t cudart_describe(struct context *context, const void *ptr, struct memory *memory);
 cudaError_t cudart_location(struct cudaMemLocation location, int *result);
+
+/* margin.c */
+void cudart_margins_add(struct context *context, void *ptr, size_t size);
+void cudart_margins_remove(const struct memory *memory);
 
 /* transfer.c */
 

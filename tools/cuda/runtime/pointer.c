@@ -4,7 +4,7 @@
 
 #include "memory.h"
 
-/* Fails only where nothing is mapped, or for device memory that is not allocated. */
+/* Fails only where nothing is mapped, in a margin, or for device memory that is not allocated. */
 cudaError_t cudart_describe(struct context *context, const void *ptr, struct memory *memory)
 {
 	static const enum cudaMemoryType of_range[] = {
@@ -23,6 +23,8 @@ cudaError_t cudart_describe(struct context *context, const void *ptr, struct mem
 
 	*memory = (struct memory) { .type = cudaMemoryTypeUnregistered };
 	if (cudart_range_find(ptr, &range)) {
+		if (cudart_is_margin(&range))
+			return cudaErrorInvalidValue;
 		*memory = (struct memory) {
 			.type = of_range[range.kind],
 			.context = range.context,

@@ -231,12 +231,15 @@ cudaError_t cudaMallocAsync(void **ptr, size_t size, cudaStream_t stream)
 cudaError_t cudaFreeAsync(void *ptr, cudaStream_t stream)
 {
 	cudaError_t err = cudart_begin(&stream);
+	struct memory memory;
 	struct range range;
 
 	if (err || !ptr)
 		return cudart_result(err);
 	if (cudart_range_find(ptr, &range))
 		return cudart_result(cudaErrorInvalidValue);
+	if (!cudart_describe(stream->handle.context, ptr, &memory) && memory.base == ptr)
+		cudart_margins_remove(&memory);
 	return cudart_result(cudart_end(stream, hmmgpu_free_async(stream->queue, ptr)));
 }
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
-/* Notes on the memory of which CUDA tells more than libhmmgpu knows: host flags, and variables */
+/* Notes on the memory that libhmmgpu does not describe: host flags, variables and margins */
 #include <search.h>
+#include <sys/mman.h>
 
 #include "memory.h"
 
@@ -37,6 +38,8 @@ static void forget(struct note *note)
 {
 	tdelete(note, &tree, compare);
 	LIST_REMOVE(note, link);
+	if (cudart_is_margin(&note->range))
+		munmap(note->range.base, note->range.size);
 	free(note);
 }
 

@@ -136,6 +136,17 @@ PROBE(two_gpus)
 	MUST(cudaFree(memory[0]));
 }
 
+/* The test sets CUDA_LAUNCH_BLOCKING. */
+PROBE(blocking)
+{
+	int *result = pinned_array<int>(1);
+
+	count_call<<<1, 1>>>(result);
+	EXPECT(*result, 11);
+	count_call<<<1, 1>>>(NULL);
+	EXPECT(cudaGetLastError(), cudaErrorIllegalAddress);
+}
+
 /* Prints the GPU, as the driver numbers it, that each of CUDA's devices is. */
 PROBE(visible)
 {

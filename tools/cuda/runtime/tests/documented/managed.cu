@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* Managed and pageable memory, with advice and prefetch in both their signatures */
+#include <sys/mman.h>
+
 #include "check.cuh"
 
 static const size_t SIZE = 64 << 10, COUNT = SIZE / sizeof(int);
@@ -142,6 +144,37 @@ PROBE(pageable)
 
 	move_around(values);
 	give_advice(values);
+}
+
+static __global__ void overrun(int *values, size_t count)
+{
+	values[count + 1000] = values[-1000] + 1;
+	values[0] = *(volatile int *)&values[count + 1000];
+}
+
+static bool is_mapped(const void *page)
+{
+	return !msync((void *)page, 4096, MS_ASYNC);
+}
+
+/* CUDA does not promise this, but programs that run on real GPUs rely on it. */
+PROBE(margins)
+{
+	const size_t count = (2 << 20) / sizeof(int) + COUNT;
+	int *arrays[2], value = 0;
+
+	/* These start at multiples of 2 MiB, so all but the first are sure of room on both sides. */
+	device_array<int>(count);
+	MUST(cudaMallocManaged(&arrays[0], count * sizeof(int)));
+	MUST(cudaMalloc(&arrays[1], count * sizeof(int)));
+	for (int *values : arrays) {
+		overrun<<<1, 1>>>(values, count);
+		EXPECT(fetch(values), 1);
+		EXPECT(cudaMemcpy(values - 1, &value, sizeof(value), cudaMemcpyDefault),
+		       cudaErrorInvalidValue);
+	}
+	MUST(cudaFree(arrays[1]));
+	EXPECT(is_mapped(arrays[1] - 1024) || is_mapped(arrays[1] + count), false);
 }
 
 PROBE(managed_pools)

@@ -2,47 +2,95 @@
 /*
  * Before Linux 7.0, migrate_vma_setup() takes a reference on a huge page, tries its lock,
  * and forgets the reference if that fails. The page is then never freed. So the driver's
- * own calls take turns, and none is made for a huge page that someone else has.
+ * own calls take turns, and it keeps reclaim and compaction from the page until the last
+ * moment, which is the end of the invalidation that the call begins with.
  */
 
 #include <linux/hash.h>
 #include <linux/mutex.h>
 
 #include "collect.h"
+#include "compat/mm.h"
 #include "pageset.h"
 #include "pgtable.h"
 
-#define LOCK_BITS	6
+#define TURN_BITS	6
+
+/**
+ * struct turn - The right to collect the pages of some blocks
+ * @lock: Protects the rest.
+ * @task: Its holder, while that has @folio. Any task may look for itself here.
+ * @folio: A huge page, with a reference, whose LRU flag @task has cleared.
+ */
+struct turn {
+	struct mutex lock; /* see above */
+	struct task_struct *task;
+	struct folio *folio;
+};
 
 /* By address alone, since processes share huge pages after fork() */
-static struct mutex locks[BIT(LOCK_BITS)];
+static struct turn turns[BIT(TURN_BITS)];
 
-static struct mutex *lock_of(unsigned long addr)
+static struct turn *turn_of(unsigned long addr)
 {
-	return &locks[hash_long(addr >> HMMGPU_BLOCK_SHIFT, LOCK_BITS)];
+	return &turns[hash_long(addr >> HMMGPU_BLOCK_SHIFT, TURN_BITS)];
 }
 
 void hmmgpu_collect_init(void)
 {
-	for (int i = 0; i < ARRAY_SIZE(locks); i++)
-		mutex_init(&locks[i]);
+	for (int i = 0; i < ARRAY_SIZE(turns); i++)
+		mutex_init(&turns[i].lock);
 }
 
 void hmmgpu_collect_lock(unsigned long addr)
 {
-	mutex_lock(lock_of(addr));
+	mutex_lock(&turn_of(addr)->lock);
 }
 
 void hmmgpu_collect_unlock(unsigned long addr)
 {
-	mutex_unlock(lock_of(addr));
+	mutex_unlock(&turn_of(addr)->lock);
 }
 
-/* Older kernels lock and split a huge host page even when only device pages are asked for. */
-bool hmmgpu_collect_is_safe(const struct migrate_vma *args)
+/* The kernel is about to split the page, and would fail on finding our reference. */
+void hmmgpu_collect_notified(unsigned long addr)
 {
-	bool busy;
+	struct turn *turn = turn_of(addr);
 
-	return !hmmgpu_find_huge_page(args->vma, args->start, &busy) ||
-	       (!busy && (args->flags & MIGRATE_VMA_SELECT_SYSTEM));
+	if (READ_ONCE(turn->task) != current)
+		return;
+	lockdep_assert_held(&turn->lock);
+	WRITE_ONCE(turn->task, NULL);
+	folio_set_lru(turn->folio);
+	folio_put(turn->folio);
+}
+
+/* As migrate_vma_setup(), in the block's turn. It passes over a huge page that is busy. */
+int hmmgpu_collect(struct migrate_vma *args)
+{
+	struct folio *folio = hmmgpu_get_huge_page(args->vma, args->start);
+	struct turn *turn = turn_of(args->start);
+	unsigned long start = args->start;
+	int err;
+
+	lockdep_assert_held(&turn->lock);
+	if (!folio)
+		return migrate_vma_setup(args);
+
+	/*
+	 * Older kernels lock and split it even when only device pages are asked for.
+	 * Reclaim and compaction clear the LRU flag before they lock a page.
+	 */
+	if (!(args->flags & MIGRATE_VMA_SELECT_SYSTEM) || folio_test_locked(folio) ||
+	    !folio_test_clear_lru(folio)) {
+		folio_put(folio);
+		memset(args->src, 0, args->npages * sizeof(*args->src));
+		return 0;
+	}
+
+	turn->folio = folio;
+	WRITE_ONCE(turn->task, current);
+	err = migrate_vma_setup(args);
+	hmmgpu_collect_notified(start);
+	return err;
 }

@@ -7,6 +7,7 @@
 void hmmgpu_collect_init(void);
 void hmmgpu_collect_lock(unsigned long addr);
 void hmmgpu_collect_unlock(unsigned long addr);
-bool hmmgpu_collect_is_safe(const struct migrate_vma *args);
+int hmmgpu_collect(struct migrate_vma *args);
+void hmmgpu_collect_notified(unsigned long addr);
 
 #endif /* HMMGPU_COLLECT_H */

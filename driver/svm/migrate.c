@@ -105,9 +105,7 @@ static void collect(struct hmmgpu_migration *migration, unsigned long flags)
 		if (!move->vma)
 			migrate_device_range(args.src, hmmgpu_frame_pfn(move->from, move->base + i),
 					     args.npages);
-		else if (!hmmgpu_collect_is_safe(&args))
-			memset(args.src, 0, args.npages * sizeof(*args.src));
-		else if (migrate_vma_setup(&args))
+		else if (serial ? hmmgpu_collect(&args) : migrate_vma_setup(&args))
 			bitmap_clear(migration->pages, i, end - i);
 	}
 	if (serial)

@@ -10,6 +10,7 @@
 
 #include <linux/slab.h>
 
+#include "collect.h"
 #include "context.h"
 #include "exit.h"
 #include "mirror.h"
@@ -422,6 +423,8 @@ static bool window_invalidate(struct mmu_interval_notifier *notifier,
 			hmmgpu_blocks_forget(space, start, end);
 	}
 	mutex_unlock(&space->lock);
+	if (range->event == MMU_NOTIFY_MIGRATE)
+		hmmgpu_collect_notified(range->start);
 	return true;
 }
 

@@ -113,8 +113,8 @@ void hmmgpu_unlock_ptes(spinlock_t *lock)
 	rcu_read_unlock();
 }
 
-/* Is a huge host page mapped whole at @addr? It is @busy if it is locked, or about to be. */
-bool hmmgpu_find_huge_page(struct vm_area_struct *vma, unsigned long addr, bool *busy)
+/* A reference on the huge host page that is mapped whole at @addr, or NULL */
+struct folio *hmmgpu_get_huge_page(struct vm_area_struct *vma, unsigned long addr)
 {
 	unsigned long next;
 	pmd_t *pmd = find_pmd(vma->vm_mm, addr, &next);
@@ -122,14 +122,14 @@ bool hmmgpu_find_huge_page(struct vm_area_struct *vma, unsigned long addr, bool 
 	spinlock_t *lock; /* the PMD's */
 
 	if (!pmd || !pmd_trans_huge(READ_ONCE(*pmd)))
-		return false;
+		return NULL;
 
 	lock = pmd_lock(vma->vm_mm, pmd);
 	if (pmd_present(*pmd) && pmd_trans_huge(*pmd))
 		folio = page_folio(pmd_page(*pmd));
-	/* The huge zero page is not anonymous. Reclaim and compaction isolate, and then lock. */
+	/* The huge zero page is not anonymous. */
 	if (folio && folio_test_anon(folio))
-		*busy = folio_test_locked(folio) || !folio_test_lru(folio);
+		folio_get(folio);
 	else
 		folio = NULL;
 	spin_unlock(lock);

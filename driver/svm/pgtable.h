@@ -10,7 +10,7 @@ unsigned long hmmgpu_next_populated(struct vm_area_struct *vma, unsigned long ad
 				    unsigned long end);
 pte_t *hmmgpu_lock_ptes(struct vm_area_struct *vma, unsigned long addr, spinlock_t **lock);
 void hmmgpu_unlock_ptes(spinlock_t *lock);
-bool hmmgpu_find_huge_page(struct vm_area_struct *vma, unsigned long addr, bool *busy);
+struct folio *hmmgpu_get_huge_page(struct vm_area_struct *vma, unsigned long addr);
 void hmmgpu_find_inaccessible(struct vm_area_struct *vma, unsigned long base,
 			      const unsigned long *pages, unsigned long *hmm_pfns);
 

@@ -13,7 +13,7 @@
 #else
 /* CUDA 12 names a location by a number, and CUDA 13 by a structure. C gets both too. */
 #define __HG_BY_LOCATION(name, location) \
-	_Generic((location), struct cudaMemLocation : name##_v2, default : name)
+	_Generic((location), struct cudaMemLocation : name##_v2, default : (name))
 #define cudaMemAdvise(ptr, size, advice, ...) \
 	__HG_BY_LOCATION(cudaMemAdvise, (__VA_ARGS__))(ptr, size, advice, __VA_ARGS__)
 #define cudaMemPrefetchAsync(ptr, size, location, ...) \

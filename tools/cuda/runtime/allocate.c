@@ -63,7 +63,7 @@ cudaError_t cudaMalloc3D(struct cudaPitchedPtr *ptr, struct cudaExtent extent)
 
 cudaError_t cudaMallocPitch(void **ptr, size_t *pitch, size_t width, size_t height)
 {
-	struct cudaPitchedPtr plane;
+	struct cudaPitchedPtr plane = {};
 	cudaError_t err;
 
 	if (!ptr || !pitch)
@@ -205,7 +205,7 @@ cudaError_t cudaHostGetFlags(unsigned int *flags, void *ptr)
 
 cudaError_t cudaMemGetInfo(size_t *available, size_t *total)
 {
-	uint64_t free_bytes, all_bytes;
+	uint64_t free_bytes = 0, all_bytes = 0;
 	struct context *context;
 	cudaError_t err = cudart_enter(&context) ?:
 		cudart_errno(hmmgpu_get_attribute(context->gpu, HMMGPU_ATTR_VRAM_FREE, &free_bytes) ?:

@@ -45,11 +45,11 @@ struct context {
 	int index;				/* libhmmgpu's */
 	uint64_t peers;				/* a bit for each index that it can reach */
 	struct hmmgpu *gpu;
-	unsigned int resets;
 	struct settings settings;
+	unsigned int resets;
 
-	pthread_mutex_t failure_lock;		/* held while a failure is described */
 	_Atomic(cudaError_t) failure;
+	pthread_mutex_t failure_lock;		/* held while a failure is described */
 
 	pthread_mutex_t lock;			/* innermost; for the rest, and streams' refs */
 	pthread_cond_t stream_freed;
@@ -79,8 +79,8 @@ struct CUstream_st {
 	unsigned long long id;
 
 	TAILQ_ENTRY(CUstream_st) link;
-	unsigned int refs;			/* one until it is released, and one for each user */
 	_Atomic(enum stream_state) state;
+	unsigned int refs;			/* one until it is released, and one for each user */
 
 	/* Calls that have queued work here, and how many of them are known to have finished */
 	atomic_ulong queued;
@@ -128,8 +128,10 @@ void cudart_streams_reap(struct context *context);
 void cudart_streams_release(struct context *context);
 
 /* Holds a reference to each stream in turn, which a loop that ends early must put. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): this declares @stream */
 #define for_each_stream(stream, context) \
 	for (cudaStream_t stream = NULL; (stream = cudart_stream_next(context, stream));)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* failure.c */
 cudaError_t cudart_failure(struct context *context);
@@ -139,7 +141,7 @@ cudaError_t cudart_enter(struct context **context);
 /* order.c */
 extern _Thread_local bool cudart_per_thread_default;
 cudaError_t cudart_stream(cudaStream_t *stream);
-cudaError_t cudart_begin(cudaStream_t *stream);
+cudaError_t cudart_begin(cudaStream_t *name);
 cudaError_t cudart_end(cudaStream_t stream, int err);
 cudaError_t cudart_wait(cudaStream_t stream, int64_t timeout);
 cudaError_t cudart_wait_legacy(struct context *context, int64_t timeout);
@@ -159,7 +161,7 @@ struct kernel {
 };
 
 cudaError_t cudart_kernel(struct context *context, const void *stub, struct kernel **kernel);
-cudaError_t cudart_variable(struct context *context, const void *symbol, void **addr, size_t *size);
+cudaError_t cudart_variable(struct context *context, const void *twin, void **addr, size_t *size);
 void cudart_modules_release(struct context *context);
 
 /* occupancy.c */

@@ -21,6 +21,7 @@ struct binary {
 	} loaded[HMMGPU_MAX_GPUS];
 
 	LIST_HEAD(, symbol) symbols;
+
 	LIST_ENTRY(binary) link;
 };
 
@@ -282,10 +283,11 @@ void __cudaRegisterVar(struct binary *binary, void *twin, const char *name, cons
 		       int is_extern, size_t size)
 {
 	const struct hmmgpu_fatbin_variable *managed = find_managed(binary, name);
+	struct symbol symbol = { twin, name, binary, .managed = managed, .size = size };
 
-	(void)same_name, (void)is_extern;
-	if (!add_symbol((struct symbol) { twin, name, binary, .managed = managed, .size = size }) ||
-	    !managed)
+	(void)same_name;
+	(void)is_extern;
+	if (!add_symbol(symbol) || !managed)
 		return;
 	if (managed->initial)
 		memcpy(twin, at(binary->fatbin, managed->initial), managed->size);

@@ -111,6 +111,7 @@ void cudart_streams_reap(struct context *context)
 {
 	if (!context->retired)
 		return;
+	/* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): the loop holds a reference. */
 	for_each_stream(stream, context)
 		if (stream->state == STREAM_RETIRED && is_done(stream))
 			set_state(stream, STREAM_RELEASED);

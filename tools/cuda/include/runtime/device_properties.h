@@ -136,6 +136,7 @@ typedef struct CUuuid_st {
 typedef struct CUuuid_st cudaUUID_t;
 
 /* It keeps the members that CUDA 13 removed. */
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): the order is the documented one. */
 typedef struct cudaDeviceProp {
 	char name[256];
 	cudaUUID_t uuid;

@@ -194,6 +194,7 @@ int main(void)
 		CLIENT_TEST(ram_is_split_around_a_hole),
 		CLIENT_TEST(it_serves_four_gpus_and_exits_with_the_last_client),
 		CLIENT_TEST(options_take_capabilities_away),
+		CLIENT_TEST(it_can_claim_the_first_version_of_the_interface),
 		CLIENT_TEST(with_a_lifeline_each_client_gets_a_fresh_gpu),
 		CLIENT_TEST(a_client_of_another_protocol_is_told_off),
 		CLIENT_TEST(the_control_socket_answers_each_line),

@@ -24,5 +24,9 @@ def user_files(options: Options, source: str) -> Iterator[tuple[str, bytes]]:
         seen.add(os.path.realpath(path))
         text = Path(path).read_bytes()
         yield path, text
-        pending += (os.path.join(directory, os.fsdecode(name)) for name in _INCLUDE.findall(text)
-                    for directory in (os.path.dirname(path), *directories))
+        for name in _INCLUDE.findall(text):
+            pending += (os.path.join(directory, os.fsdecode(name))
+                        for directory in (os.path.dirname(path), *directories))
+            # libcu++ was written for nvcc too.
+            if name.startswith(b"cuda/"):
+                pending.append("/usr/include/" + os.fsdecode(name))

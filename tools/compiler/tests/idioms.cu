@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <assert.h>
 #include <complex>
+#include <cuda/barrier>
 #include <device_launch_parameters.h>
 #include <math_constants.h>
 #include <omp.h>
@@ -45,6 +46,21 @@ __global__ void vote_without_masks(int *out)
 	out[0] = __popc(__ballot(1)) + __shfl(steps, 26);
 }
 
+__global__ void wait_for_all(int *out)
+{
+	__shared__ cuda::barrier<cuda::thread_scope_block> barrier;
+	int lane;
+
+	asm("mov.u32 %0, %laneid;" : "=r"(lane));
+	if (!threadIdx.x)
+		init(&barrier, blockDim.x);
+	__syncthreads();
+	atomicAdd(&out[1], lane);
+	barrier.arrive_and_wait();
+	if (!threadIdx.x)
+		out[0] = out[1];
+}
+
 __global__ void mixed_arithmetic(float *out, int two)
 {
 	uint3 me = threadIdx;
@@ -70,6 +86,8 @@ int main(void)
 	assert(out[0] == 342);
 	vote_without_masks<<<1, 32>>>(out);
 	assert(out[0] == 32 + 111);
+	wait_for_all<<<1, 64>>>(out);
+	assert(out[0] == 1 + 2 * 496);
 	mixed_arithmetic<<<1, 1>>>(&real, 2);
 	assert(real == 24);
 

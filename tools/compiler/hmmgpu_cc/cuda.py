@@ -42,6 +42,9 @@ def _clang(tools: Toolchain, source: str) -> list[str]:
         command.append("-DCUDA_API_PER_THREAD_DEFAULT_STREAM")
     # LLVM would drop a malloc() with which a program only tries the limit of the GPU's heap.
     command.append("-fno-builtin-malloc")
+    # In a broadcast, all lanes but one pass a shuffle a variable that they never set. LLVM would
+    # conclude that they all take the branch that sets it.
+    command += ["-Xclang", "-no-enable-noundef-analysis"]
     if options.relocatable:
         # This tells a file's static names from those of any other compilation.
         identity = repr((os.path.abspath(source), options.host_flags))

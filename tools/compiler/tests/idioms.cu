@@ -46,6 +46,16 @@ __global__ void vote_without_masks(int *out)
 	out[0] = __popc(__ballot(1)) + __shfl(steps, 26);
 }
 
+__global__ void broadcast(int *out)
+{
+	int ticket;
+
+#pragma clang diagnostic ignored "-Wsometimes-uninitialized"
+	if (!threadIdx.x)
+		ticket = atomicAdd(&out[0], 1);
+	atomicAdd(&out[1], __shfl_sync(~0U, ticket, 0));
+}
+
 __global__ void wait_for_all(int *out)
 {
 	__shared__ cuda::barrier<cuda::thread_scope_block> barrier;
@@ -86,8 +96,12 @@ int main(void)
 	assert(out[0] == 342);
 	vote_without_masks<<<1, 32>>>(out);
 	assert(out[0] == 32 + 111);
+	out[0] = 5;
+	broadcast<<<1, 32>>>(out);
+	assert(out[0] == 6 && out[1] == 1 + 32 * 5);
+	out[1] = 0;
 	wait_for_all<<<1, 64>>>(out);
-	assert(out[0] == 1 + 2 * 496);
+	assert(out[0] == 2 * 496);
 	mixed_arithmetic<<<1, 1>>>(&real, 2);
 	assert(real == 24);
 

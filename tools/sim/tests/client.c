@@ -13,6 +13,8 @@
 #include "client.h"
 
 #define RING_ENTRIES	64
+/* Above RAM_FD and LIFELINE_FD */
+#define SPARE_FDS	32
 
 int ram_fd;
 uint8_t *guest_ram;
@@ -61,6 +63,10 @@ static void exec_simulator(const char *arguments, int ready, int lifeline_end)
 	if (!realpath(SIMULATOR, program) || chdir(directory))
 		return;
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
+	/* Earlier tests leave descriptors open, so these may have the numbers that are wanted. */
+	ready = fcntl(ready, F_DUPFD_CLOEXEC, SPARE_FDS);
+	lifeline_end = fcntl(lifeline_end, F_DUPFD_CLOEXEC, SPARE_FDS);
+	ram_fd = fcntl(ram_fd, F_DUPFD_CLOEXEC, SPARE_FDS);
 	dup2(messages, STDOUT_FILENO);
 	dup2(messages, STDERR_FILENO);
 	dup2(ram_fd, (int)strtol(RAM_FD, NULL, 10));

@@ -89,8 +89,9 @@ def device_pass(tools: Toolchain, source: str) -> str:
 
 
 def host_pass(tools: Toolchain, source: str, *arguments: str) -> None:
-    tools.run(*_clang(tools, source), "--cuda-host-only", *tools.options.dependency_flags,
-              *arguments, source)
+    # Programs that only nvcc and GCC have compiled rely on overflow, as in random numbers.
+    tools.run(*_clang(tools, source), "--cuda-host-only", "-fwrapv",
+              *tools.options.dependency_flags, *arguments, source)
 
 
 def compile_cuda(tools: Toolchain, source: str, output: str, *flags: str) -> None:

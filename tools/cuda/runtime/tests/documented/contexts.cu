@@ -136,6 +136,15 @@ PROBE(two_gpus)
 	MUST(cudaFree(memory[0]));
 }
 
+/* C++ does not promise this, but Rodinia's random numbers need it. */
+PROBE(host_overflow)
+{
+	volatile int most = INT_MAX;
+	int value = most;
+
+	EXPECT(value + 1 > value, false);
+}
+
 /* The test sets CUDA_LAUNCH_BLOCKING. */
 PROBE(blocking)
 {

@@ -14,6 +14,7 @@
 #include "evict.h"
 #include "memcg.h"
 #include "space.h"
+#include "worker.h"
 
 #ifdef CONFIG_MEMCG
 
@@ -86,6 +87,12 @@ static unsigned long shrinker_count(struct shrinker *unused, struct shrink_contr
 {
 	struct mem_cgroup *memcg = control->memcg;
 
+	/*
+	 * A cgroup's OOM killer calls no notifier, but reclaim runs between its kills. A worker
+	 * that went on charging for the last victim would have it kill the next process too.
+	 */
+	if (hmmgpu_worker_notice_death())
+		return 0;
 	/* Eviction takes host memory, which is no help to kswapd, and cannot wait for itself. */
 	if (current_is_kswapd() || current_work() == &eviction)
 		return 0;

@@ -140,6 +140,17 @@ static struct hmmgpu_space *current_space(void)
 	return space;
 }
 
+/* If the caller is a worker whose process has died, interrupt it as SIGKILL would have. */
+bool hmmgpu_worker_notice_death(void)
+{
+	struct hmmgpu_space *space = current->flags & PF_KTHREAD ? current_space() : NULL;
+
+	if (!space || (hmmgpu_space_alive(space) && !hmmgpu_space_dying(space)))
+		return false;
+	hmmgpu_workers_interrupt(space);
+	return true;
+}
+
 /*
  * The page allocator retries a small request until it succeeds, and lets only a dying
  * process's own threads use the reserves to get out. A dying process's worker needs the
@@ -147,12 +158,8 @@ static struct hmmgpu_space *current_space(void)
  */
 static bool let_worker_die(void)
 {
-	struct hmmgpu_space *space = current_space();
-
-	if (!space || (hmmgpu_space_alive(space) && !hmmgpu_space_dying(space)))
+	if (!hmmgpu_worker_notice_death())
 		return false;
-
-	hmmgpu_workers_interrupt(space);
 	current->flags |= PF_MEMALLOC;
 	return true;
 }

@@ -31,6 +31,7 @@ bool hmmgpu_worker_begin(struct hmmgpu_worker *worker, struct hmmgpu_space *spac
 bool hmmgpu_worker_end(struct hmmgpu_worker *worker);
 void hmmgpu_worker_cancel(bool *cancelled);
 void hmmgpu_workers_interrupt(struct hmmgpu_space *space);
+bool hmmgpu_worker_notice_death(void);
 
 void hmmgpu_workers_init(void);
 void hmmgpu_workers_exit(void);

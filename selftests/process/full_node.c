@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Pages in VRAM whose owner is bound to a full node hold up no eviction, and survive an unbind. */
 #include <linux/mempolicy.h>
+#include <sys/syscall.h>
 
 #include "lib/cgroup.h"
 #include "lib/selftest.h"
@@ -9,18 +10,30 @@
 #define HUGETLB_POOL	"/sys/devices/system/node/node1/hugepages/hugepages-2048kB/nr_hugepages"
 /* The VRAM that the bound process leaves to another */
 #define REST		(3 * BLOCK)
+#define PIECE_PAGES	256
 
-/* The hugetlb pool reclaims and takes most of the node, and locked pages take what is left. */
+/* move_pages() reclaims as far as it can and then fails, where a fault would kill a process. */
+static bool lock_on_node(void)
+{
+	char *piece = map_anon(PIECE_PAGES * PAGE);
+	int nodes[PIECE_PAGES], status[PIECE_PAGES];
+	void *pages[PIECE_PAGES];
+
+	SYS(mlock(piece, PIECE_PAGES * PAGE));
+	for (int i = 0; i < PIECE_PAGES; i++) {
+		pages[i] = piece + i * PAGE;
+		nodes[i] = 1;
+	}
+	return syscall(SYS_move_pages, 0, PIECE_PAGES, pages, nodes, status, MPOL_MF_MOVE) >= 0;
+}
+
+/* The hugetlb pool takes most of the node at once, and locked pages take what is left. */
 static void fill_node(void)
 {
-	char *piece;
-
 	CHECK(setting_change(HUGETLB_POOL, 1L << 20));
-	do {
-		piece = map_anon(MIB);
-		set_range_policy(piece, MIB, MPOL_PREFERRED, 1UL << 1);
-		SYS(mlock(piece, MIB));
-	} while (page_node(piece + MIB - PAGE) == 1);
+	while (lock_on_node())
+		;
+	CHECK(errno == ENOMEM);
 }
 
 static bool another_process_evicts(void)

@@ -34,7 +34,8 @@ static bool has_hugetlb_cgroup(struct hmmgpu_space *space)
 
 bool hmmgpu_fault_needs_thread(struct hmmgpu_space *space, struct vm_area_struct *vma)
 {
-	return userfaultfd_armed(vma) || ((vma->vm_flags & VM_HUGETLB) && has_hugetlb_cgroup(space));
+	return userfaultfd_armed(vma) ||
+	       ((vma->vm_flags & VM_HUGETLB) && has_hugetlb_cgroup(space));
 }
 
 /* Move the calling thread into the process's cgroups, for the rest of its short life. */
@@ -147,7 +148,11 @@ int hmmgpu_userfault_start(struct hmmgpu_context *context, struct hmmgpu_submitt
 	if (!slot)
 		goto unlock;
 
-	*slot = (struct hmmgpu_userfault){ .context = context, .fault = *fault, .hugetlb = hugetlb };
+	*slot = (struct hmmgpu_userfault){
+		.context = context,
+		.fault = *fault,
+		.hugetlb = hugetlb,
+	};
 	thread = kthread_create(userfault_thread, slot, "hmmgpu-uffd/%d", context->space->tgid);
 	err = PTR_ERR_OR_ZERO(thread);
 	if (!err) {

@@ -120,8 +120,8 @@ static void write_protect(struct vm_area_struct *vma, unsigned long start, unsig
 /* Soft-dirty bits are being cleared. The next write, by a GPU or the CPU, has to fault. */
 void hmmgpu_write_protect_vram(struct mm_struct *mm)
 {
-	struct vm_area_struct *vma;
 	VMA_ITERATOR(vmas, mm, 0);
+	struct vm_area_struct *vma;
 
 	lockdep_assert_held(&mm->mmap_lock);
 	if (!hmmgpu_may_edit_ptes())

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from hmmgpu_ptx.errors import Place, PtxError
 
-from . import fatbin, llvm_ir, relocatable, spellings
+from . import fatbin, llvm_ir, relocatable, spellings, thrust
 from .options import Failure
 from .toolchain import Toolchain
 from .user_files import user_files
@@ -69,6 +69,7 @@ def device_pass(tools: Toolchain, source: str) -> str:
     try:
         tools.run(*_clang(tools, source), "--cuda-device-only", f"--cuda-feature={PTX_FEATURE}",
                   "-O3", "-g0", "-gline-directives-only", "-w", "-fno-sanitize=all",
+                  *thrust.overlay_flags(tools, source),
                   *tools.options.device_flags, "-S", "-emit-llvm", "-o", str(ir_file), source)
     except Failure as failure:
         if not str(failure):

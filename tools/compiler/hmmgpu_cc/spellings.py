@@ -7,11 +7,9 @@ Corrects the spellings that nvcc takes and clang does not:
 - a register such as `%laneid`, with one percent sign, in an asm statement that has operands
 """
 
-import json
-import os
 import re
-from pathlib import Path
 
+from . import overlay
 from .toolchain import Toolchain
 from .user_files import user_files
 
@@ -44,16 +42,6 @@ def _correct(match: re.Match[bytes]) -> bytes:
 
 def overlay_flags(tools: Toolchain, source: str) -> list[str]:
     """Makes clang read a corrected copy of each of the user's files that needs one."""
-    copies = []
-    for path, text in user_files(tools.options, source):
-        if _SUSPECT.search(text) and (corrected := _TOKEN.sub(_correct, text)) != text:
-            copy = os.path.abspath(tools.temporary(path, ".corrected"))
-            Path(copy).write_bytes(corrected)
-            copies.append({"type": "file", "name": os.path.abspath(path),
-                           "external-contents": copy})
-    if not copies:
-        return []
-    overlay = tools.temporary(source, ".overlay")
-    Path(overlay).write_bytes(os.fsencode(json.dumps(
-        {"version": 0, "use-external-names": False, "roots": copies}, ensure_ascii=False)))
-    return ["-ivfsoverlay", overlay]
+    return overlay.flags(tools, source, {
+        path: corrected for path, text in user_files(tools.options, source)
+        if _SUSPECT.search(text) and (corrected := _TOKEN.sub(_correct, text)) != text})

@@ -12,6 +12,8 @@
 #include "svm.h"
 #include "writable.h"
 
+#define FREEING_TIME	(5 * HZ)
+
 static LIST_HEAD(spaces);
 static DEFINE_SPINLOCK(spaces_lock);
 
@@ -225,7 +227,21 @@ void hmmgpu_space_release_mm(struct hmmgpu_space *space)
 	spin_unlock(&space->hold_lock);
 }
 
-/* Has a victim of the OOM killer gone, and left the freeing of its memory to our workers? */
+/* The reaper gives up after a second, and unmapping much memory from a GPU can take longer. */
+static bool is_being_freed(struct hmmgpu_space *space)
+{
+	lockdep_assert_held(&spaces_lock);
+	if (!hmmgpu_space_dying(space) || hmmgpu_space_alive(space) ||
+	    !mm_pgtables_bytes(space->mm))
+		return false;
+	if (hmmgpu_space_awaits_reaper(space))
+		return true;
+	if (!space->freed_by)
+		space->freed_by = get_jiffies_64() + FREEING_TIME;
+	return time_is_after_jiffies64(space->freed_by);
+}
+
+/* Has a victim of the OOM killer gone, and left the freeing of its memory to the driver? */
 bool hmmgpu_oom_victim_outlived(void)
 {
 	struct hmmgpu_space *space;
@@ -233,7 +249,7 @@ bool hmmgpu_oom_victim_outlived(void)
 
 	spin_lock(&spaces_lock);
 	list_for_each_entry(space, &spaces, link)
-		found |= hmmgpu_space_awaits_reaper(space) && !hmmgpu_space_alive(space);
+		found |= is_being_freed(space);
 	spin_unlock(&spaces_lock);
 	return found;
 }

@@ -24,6 +24,7 @@ struct hmmgpu_submitter;
  * @strict: GPUs may touch only device, pinned and managed memory.
  * @link: In the list of spaces while @opens is not 0. Both are under its lock.
  * @opens: Attached files.
+ * @freed_by: When the OOM killer stops waiting for it, or 0. Under the list's lock.
  * @notifier: Covers every address, to hear of unmaps and of the exit.
  * @exit_wait: Hears of the exit when a worker keeps the notifier from doing so.
  * @exit_irq: Interrupts the workers then.
@@ -59,6 +60,7 @@ struct hmmgpu_space {
 	bool strict;
 	struct list_head link;
 	unsigned int opens;
+	u64 freed_by;
 	struct mmu_interval_notifier notifier;
 	struct wait_queue_entry exit_wait;
 	struct irq_work exit_irq;

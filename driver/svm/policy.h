@@ -66,8 +66,8 @@ struct hmmgpu_read_ahead {
  */
 struct hmmgpu_history {
 	u8 pulls[HMMGPU_BLOCK_PAGES];
-	DECLARE_PAGESET(cpu_marks);
-	DECLARE_PAGESET(gpu_marks);
+	DECLARE_BITMAP(cpu_marks, HMMGPU_BLOCK_PAGES);
+	DECLARE_BITMAP(gpu_marks, HMMGPU_BLOCK_PAGES);
 	u64 heat_since[DRM_HMMGPU_MAX_GPUS];
 	u8 heat[DRM_HMMGPU_MAX_GPUS];
 	u16 faults;

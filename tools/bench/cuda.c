@@ -59,7 +59,7 @@ static void kernels(const void *arg)
 		double cuda = strtod(line, &rest), c = strtod(rest, &rest);
 
 		rest[strcspn(rest, "\n")] = '\0';
-		record(cuda / c, "x as *.gpu.c", AT_MOST(1.5), "A CUDA kernel:%s", rest);
+		record(cuda / c, "x as .gpu.c", AT_MOST(1.5), "A CUDA kernel:%s", rest);
 	}
 	fclose(times);
 }

@@ -467,4 +467,21 @@ TEST_F(userfault, a_prefetch_does_not_invent_pages)
 	EXPECT_TRUE(gpu_reads(self->gpu, region.addr, region.size, region.initial));
 }
 
+/* A kernel's stores to a file fault one by one, but a fill's range is known. */
+TEST(a_fill_of_shared_memory_faults_ahead_and_no_further)
+{
+	const size_t filled = BLOCK - 3 * PAGE;
+	unsigned char present[BLOCK / PAGE];
+	struct hmmgpu *gpu = gpu_open(0);
+	char *shared = map_shared(BLOCK);
+
+	gpu_fill(gpu, shared + PAGE, filled, 1);
+	EXPECT_LT(gpu_counters(gpu).gpu_faults, filled / PAGE / 4);
+	SYS(mincore(shared, BLOCK, present));
+	for (size_t i = 0; i < BLOCK / PAGE; i++)
+		ASSERT_EQ(i >= 1 && i <= filled / PAGE, present[i] & 1);
+	EXPECT_TRUE(cpu_reads_word(shared + PAGE, filled, 1));
+	hmmgpu_close(gpu);
+}
+
 TEST_HARNESS_MAIN

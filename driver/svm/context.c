@@ -271,6 +271,24 @@ struct hmmgpu_submitter *hmmgpu_newest_submitter(struct hmmgpu_context *context)
 	return submitter;
 }
 
+/* How far from @addr on a running fill, copy or atomic add is sure to write. At least @addr. */
+unsigned long hmmgpu_jobs_write_end(struct hmmgpu_context *context, unsigned long addr)
+{
+	unsigned long end = addr;
+	struct hmmgpu_job *job;
+
+	mutex_lock(&context->job_lock);
+	list_for_each_entry(job, &context->jobs, link) {
+		const struct drm_hmmgpu_op *op = &job->hw.op;
+
+		if (op->type != DRM_HMMGPU_OP_LAUNCH && op->type != DRM_HMMGPU_OP_CHECKSUM &&
+		    addr >= (op->dst & PAGE_MASK))
+			end = max_t(u64, end, op->dst + op->size);
+	}
+	mutex_unlock(&context->job_lock);
+	return PAGE_ALIGN(min(end, TASK_SIZE_MAX));
+}
+
 static int submit_job(struct hmmgpu_context *context, struct hmmgpu_job *job)
 {
 	int err;

@@ -112,6 +112,7 @@ void hmmgpu_contexts_stop(struct hmmgpu_pagemap *pagemap);
 void hmmgpu_contexts_drop_peer(struct hmmgpu_pagemap *pagemap);
 
 struct hmmgpu_submitter *hmmgpu_newest_submitter(struct hmmgpu_context *context);
+unsigned long hmmgpu_jobs_write_end(struct hmmgpu_context *context, unsigned long addr);
 int hmmgpu_job_start(struct hmmgpu_context *context, struct hmmgpu_job *job);
 void hmmgpu_job_cancel(struct hmmgpu_job *job);
 void hmmgpu_job_end(struct hmmgpu_job *job);

@@ -157,6 +157,9 @@ static unsigned int serve_cluster(struct hmmgpu_context *context, struct hmmgpu_
 		return 1;
 	}
 
+	if (hmmgpu_fault_writes(faults))
+		request.write_end = hmmgpu_jobs_write_end(context, faults->hw.address);
+
 	/* For its history, which the window depends on */
 	block = hmmgpu_block_get(context->space, faults->hw.address);
 	faults->failure = block ? plan_request(&request, count) : DRM_HMMGPU_FAIL_NO_MEMORY;

@@ -39,13 +39,14 @@ static bool is_near_needed(const struct hmmgpu_span *span, unsigned int index)
 	return find_next_bit(span->needed, end, index - min(index, NEAR_PAGES)) < end;
 }
 
-/* A hole in a file or in shared memory stays a hole, and a guess starts no OOM kill. */
+/* A guess fills no hole in a file or in shared memory, and starts no OOM kill. */
 static bool may_read_ahead(const struct hmmgpu_span *span, unsigned int index)
 {
 	struct vm_area_struct *vma = span->region.vma;
 
 	if (!vma_is_anonymous(vma))
-		return is_cached(vma, hmmgpu_page_address(span->block->start, index));
+		return test_bit(index, span->write) ||
+		       is_cached(vma, hmmgpu_page_address(span->block->start, index));
 	return is_near_needed(span, index) || !hmmgpu_memcg_nearly_full();
 }
 

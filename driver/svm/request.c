@@ -97,6 +97,22 @@ static bool writes_ahead(const struct hmmgpu_span *span)
 	return vma_is_anonymous(vma) || span->request->cause == HMMGPU_CAUSE_MAP;
 }
 
+/* These are no guess, so a fill or a copy need not fault on each page of a file. */
+static void add_sure_writes(struct hmmgpu_span *span)
+{
+	const struct hmmgpu_request *request = span->request;
+	unsigned int i;
+
+	if (!span->nr_faults || !(span->region.vma->vm_flags & VM_WRITE))
+		return;
+	for_each_page_in(i, span->pages) {
+		unsigned long addr = hmmgpu_page_address(span->block->start, i);
+
+		if (addr >= request->faults->hw.address && addr < request->write_end)
+			__set_bit(i, span->write);
+	}
+}
+
 /* Reading ahead leaves alone what the GPU can use already. */
 static void skip_mapped(struct hmmgpu_span *span, bool write)
 {
@@ -162,6 +178,8 @@ static bool open_span(struct hmmgpu_span *span, const struct hmmgpu_request *req
 		pageset_copy(span->needed, span->pages);
 	if (write)
 		pageset_copy(span->write, span->pages);
+	else
+		add_sure_writes(span);
 	if (pageset_empty(span->pages))
 		return false;
 

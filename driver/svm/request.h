@@ -32,6 +32,7 @@ struct hmmgpu_fault {
  * @renewing: This is its first pass, which only renews what is there already.
  * @populate: Fault in what is not present.
  * @write: Writes are expected, so break copy-on-write in anonymous memory now.
+ * @write_end: A job is sure to write every page from the first fault up to here.
  * @steals: A fault is on a page that another GPU is using, so reading ahead may
  *	take more of those.
  * @faults: The faults in the range, sorted by address.
@@ -48,6 +49,7 @@ struct hmmgpu_request {
 	bool renewing;
 	bool populate;
 	bool write;
+	unsigned long write_end;
 	bool steals;
 	struct hmmgpu_fault *faults;
 	unsigned int nr_faults;

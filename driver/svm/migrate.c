@@ -26,6 +26,8 @@
 #include "trace.h"
 #include "writable.h"
 
+#define GRADUAL_PAGES	64
+
 /*
  * Linux cannot split a huge device page whose address is unknown, so an unbind loses it
  * if no huge page is free to take it. A core dump also has zeros in its place.
@@ -503,7 +505,7 @@ static struct moved_run describe(struct hmmgpu_migration *migration, unsigned in
 /* While the old pages, and so their frames' records, are still ours */
 static void account(struct hmmgpu_migration *migration)
 {
-	bool first = true, huge = false;
+	bool first = pageset_empty(migration->moved), huge = false;
 	struct moved_run run = {};
 	unsigned int i;
 
@@ -555,17 +557,35 @@ static void abandon(struct hmmgpu_migration *migration)
 		migration->src[i] &= ~MIGRATE_PFN_MIGRATE;
 }
 
+/* Older kernels charge both the old page and the new from the switch until it is final. */
+static void switch_in_steps(struct hmmgpu_migration *migration)
+{
+	unsigned int step = migration->move.gradual && !hmmgpu_huge_migration_enabled() ?
+			    GRADUAL_PAGES : HMMGPU_BLOCK_PAGES;
+	DECLARE_PAGESET(all);
+
+	pageset_copy(all, migration->pages);
+	for (unsigned int first = 0; first < HMMGPU_BLOCK_PAGES; first += step) {
+		pageset_zero(migration->pages);
+		bitmap_set(migration->pages, first, step);
+		pageset_and(migration->pages, migration->pages, all);
+		switch_pages(migration);
+		account(migration);
+		finalize(migration);
+	}
+	pageset_copy(migration->pages, all);
+}
+
 void hmmgpu_migration_finish(struct hmmgpu_migration *migration)
 {
 	const struct hmmgpu_move *move = &migration->move;
 
 	if (copied(migration)) {
-		switch_pages(migration);
-		account(migration);
+		switch_in_steps(migration);
 	} else {
 		abandon(migration);
+		finalize(migration);
 	}
-	finalize(migration);
 
 	if (move->to) {
 		hmmgpu_mark_written(move->vma, move->base, migration->uncopied);

@@ -18,6 +18,7 @@
  * @fault_page: The page on which the CPU faulted, if it did.
  * @huge: A huge page, or a hole of that size, may go to the GPU whole.
  * @small: Split huge pages that are going to the host.
+ * @gradual: Its cgroup is near its limit, so few pages may be charged twice at once.
  */
 struct hmmgpu_move {
 	enum hmmgpu_cause cause;
@@ -30,6 +31,7 @@ struct hmmgpu_move {
 	struct page *fault_page;
 	bool huge;
 	bool small;
+	bool gradual;
 };
 
 /**

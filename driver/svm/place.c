@@ -385,6 +385,7 @@ static void prepare(struct hmmgpu_span *span)
 	choose_pages(span, pages);
 	/* A hole becomes a huge page only on request, since the system's setting is hidden. */
 	migration->move.huge = span->huge || (span->region.vma->vm_flags & VM_HUGEPAGE);
+	migration->move.gradual = hmmgpu_memcg_nearly_full();
 	if (span->to)
 		reserve(span, pages);
 	else

@@ -49,7 +49,8 @@ static void check_limit_stops(void (*hog)(struct hmmgpu *gpu))
 	CHECK(read_number(CGROUP "/memory.events", "max ") > 0);
 	/* The kernel lets allocations that cannot wait go a little over. */
 	peak = read_number(CGROUP "/memory.peak", "");
-	CHECK(peak >= LIMIT - MIB && peak <= LIMIT + MIB);
+	if (peak < LIMIT - MIB || peak > LIMIT + MIB)
+		die("the cgroup's peak was %ld KiB", peak / KIB);
 }
 
 static void hog_vram(struct hmmgpu *gpu)
@@ -131,6 +132,7 @@ static void move_when_nearly_full(struct hmmgpu *gpu)
 	gpu_prefetch(gpu, buffer, size, HMMGPU_HOST);
 	CHECK(pages_at(gpu, buffer, size, HMMGPU_HOST));
 	CHECK(cpu_reads_plus(buffer, size, PATTERN(2), 1));
+	CHECK(read_number(CGROUP "/memory.peak", "") <= LIMIT + MIB);
 }
 
 TEST_F(cgroup, pages_move_in_a_nearly_full_cgroup)

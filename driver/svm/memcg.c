@@ -27,6 +27,7 @@
 #define SHRINKER_COUNT	32
 /* The task in reclaim may hold a lock that eviction needs. */
 #define EVICTION_WAIT	HZ
+#define WRITEBACK_WAIT	(HZ / 50)
 
 static struct shrinker *shrinker;
 static struct list_lru lru;
@@ -111,6 +112,10 @@ static unsigned long shrinker_scan(struct shrinker *unused, struct shrink_contro
 	else
 		queue_work(system_freezable_wq, &eviction);
 	wait_event_killable_timeout(evicted, !READ_ONCE(evicting), EVICTION_WAIT);
+
+	/* Reclaim makes only user tasks wait for swap, so a worker would run out of tries. */
+	if ((current->flags & PF_KTHREAD) && global_node_page_state(NR_WRITEBACK))
+		schedule_timeout_killable(WRITEBACK_WAIT);
 	return SHRINK_STOP;
 }
 

@@ -17,6 +17,11 @@
 #define VM_SHADOW_STACK	0
 #endif
 
+#ifndef CONFIG_DEVICE_PRIVATE
+#define SWP_DEVICE_READ		0
+#define SWP_DEVICE_WRITE	0
+#endif
+
 #ifndef CONFIG_ZONE_DEVICE
 #define memremap_pages(pgmap, node)	ERR_PTR(-ENXIO)
 #define memunmap_pages(pgmap)		((void)(pgmap))

@@ -15,11 +15,6 @@
 #include "pgtable.h"
 #include "writable.h"
 
-#ifndef CONFIG_DEVICE_PRIVATE
-#define SWP_DEVICE_READ		0
-#define SWP_DEVICE_WRITE	0
-#endif
-
 /* The small page in our VRAM that @pte stands for, if it is an entry of that @type */
 static struct page *vram_page(pte_t pte, unsigned int type)
 {

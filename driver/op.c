@@ -152,20 +152,6 @@ void hmmgpu_op_queued(struct hmmgpu_file *file, struct hmmgpu_op *op, struct wor
 	}
 }
 
-static void fail(struct hmmgpu_op *op, int err)
-{
-	u32 *reason = &op->job.hw.error.reason;
-
-	if (!err || *reason)
-		return;
-	if (err == -ENOMEM)
-		*reason = DRM_HMMGPU_FAIL_NO_MEMORY;
-	else if (err == -ECANCELED)
-		*reason = DRM_HMMGPU_FAIL_CANCELLED;
-	else
-		*reason = DRM_HMMGPU_FAIL_DEVICE_LOST;
-}
-
 /* Take a step on the operation's context as its submitter, and again if it is interrupted. */
 static int run_as_submitter(struct hmmgpu_op *op, int (*step)(struct hmmgpu_op *op))
 {
@@ -203,12 +189,12 @@ static int prepare(struct hmmgpu_op *op)
 }
 
 /* All the work of a hint, and for a job the mappings that it is promised */
-void hmmgpu_op_prepare(struct hmmgpu_context *context, struct hmmgpu_op *op)
+void hmmgpu_op_prepare(struct hmmgpu_op *op)
 {
 	u32 type = op->job.hw.op.type;
 
 	if (type != DRM_HMMGPU_OP_RECORD && type != DRM_HMMGPU_OP_WAIT)
-		fail(op, run_as_submitter(op, prepare));
+		hmmgpu_job_fail(&op->job, run_as_submitter(op, prepare));
 }
 
 /*
@@ -237,7 +223,7 @@ static bool advance_job(struct hmmgpu_context *context, struct hmmgpu_op *op)
 
 		op->job.done = job_done;
 		err = hmmgpu_job_start(context, &op->job);
-		fail(op, err);
+		hmmgpu_job_fail(&op->job, err);
 		op->started = !err;
 		return err;
 	}
@@ -287,7 +273,7 @@ bool hmmgpu_op_advance(struct hmmgpu_context *context, struct hmmgpu_op *op)
 	if (args->type == DRM_HMMGPU_OP_WAIT && op->mark && !advance_wait(op))
 		return false;
 	if (!op->started && op->cancelled)
-		fail(op, -ECANCELED);
+		hmmgpu_job_fail(&op->job, -ECANCELED);
 	if (!is_job(args) || (!op->started && op->job.hw.error.reason))
 		return true;
 	return advance_job(context, op);
@@ -349,7 +335,7 @@ void hmmgpu_op_complete(struct hmmgpu_context *context, struct hmmgpu_op *op)
 	}
 	if (err == -EFAULT)
 		job->error.reason = DRM_HMMGPU_FAIL_UNMAPPED;
-	fail(op, err);
+	hmmgpu_job_fail(&op->job, err);
 }
 
 /* Under the stream's lock */

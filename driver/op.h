@@ -32,7 +32,7 @@ struct hmmgpu_op {
 struct hmmgpu_op *hmmgpu_op_create(struct hmmgpu_file *file, struct hmmgpu_submitter *submitter,
 				   const struct drm_hmmgpu_op *args);
 void hmmgpu_op_queued(struct hmmgpu_file *file, struct hmmgpu_op *op, struct work_struct *work);
-void hmmgpu_op_prepare(struct hmmgpu_context *context, struct hmmgpu_op *op);
+void hmmgpu_op_prepare(struct hmmgpu_op *op);
 bool hmmgpu_op_advance(struct hmmgpu_context *context, struct hmmgpu_op *op);
 void hmmgpu_op_complete(struct hmmgpu_context *context, struct hmmgpu_op *op);
 void hmmgpu_op_cancel(struct hmmgpu_op *op);

@@ -105,7 +105,7 @@ static void stream_work(struct work_struct *work)
 		return;
 
 	if (!op->started)
-		hmmgpu_op_prepare(stream->context, op);
+		hmmgpu_op_prepare(op);
 
 	mutex_lock(&stream->lock);
 	ended = hmmgpu_op_advance(stream->context, op);

@@ -315,9 +315,7 @@ static void stop_waiting(struct hmmgpu_context *context, struct hmmgpu_job *job,
 	err = err ?: submit_job(context, job);
 	if (!err)
 		return;
-	job->hw.error.reason = err == -ENOMEM ? DRM_HMMGPU_FAIL_NO_MEMORY :
-			       err == -ECANCELED ? DRM_HMMGPU_FAIL_CANCELLED :
-						   DRM_HMMGPU_FAIL_DEVICE_LOST;
+	hmmgpu_job_fail(job, err);
 	job->done(job);
 }
 

@@ -121,6 +121,21 @@ void hmmgpu_job_end(struct hmmgpu_job *job);
 #define for_each_context(context, id)						\
 	for (id = 0; (context = hmmgpu_context_next(&id)); hmmgpu_context_put(context))
 
+/* Give an errno as the reason why a job failed, unless it has one already. */
+static inline void hmmgpu_job_fail(struct hmmgpu_job *job, int err)
+{
+	u32 *reason = &job->hw.error.reason;
+
+	if (!err || *reason)
+		return;
+	if (err == -ENOMEM)
+		*reason = DRM_HMMGPU_FAIL_NO_MEMORY;
+	else if (err == -ECANCELED)
+		*reason = DRM_HMMGPU_FAIL_CANCELLED;
+	else
+		*reason = DRM_HMMGPU_FAIL_DEVICE_LOST;
+}
+
 static inline void hmmgpu_context_queue(struct hmmgpu_context *context, struct work_struct *work)
 {
 	queue_work_node(READ_ONCE(context->node), context->wq, work);

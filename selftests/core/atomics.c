@@ -141,21 +141,13 @@ FIXTURE_TEARDOWN(atomics)
 	hmmgpu_close(self->gpu);
 }
 
-/* Without host atomics, a page must move or be taken from the CPU, and only anonymous ones can. */
-static bool possible(struct hmmgpu *gpu, const struct kind *kind)
-{
-	if (gpu_attribute(gpu, HMMGPU_ATTR_HOST_NATIVE_ATOMICS))
-		return true;
-	return gpu_migrates(gpu) && !kind->shared && kind->stay != HMMGPU_STAY_HUGETLB;
-}
-
 TEST_F(atomics, add)
 {
 	char *words = self->region.addr;
 	uint64_t added = 0;
 
 	REQUIRE_REGION(self->region);
-	if (possible(self->gpu, variant->kind)) {
+	if (has_atomics_on(self->gpu, variant->kind)) {
 		added = contend_by_adding(&self->gpu, 1, words, 12);
 	} else {
 		EXPECT_TRUE(gpu_access_fails(self->gpu, HMMGPU_ACCESS_ATOMIC, words,
@@ -172,7 +164,7 @@ TEST_F(atomics, every_operation)
 
 	REQUIRE_REGION(self->region);
 	REQUIRE_LAUNCH(self->gpu);
-	if (possible(self->gpu, variant->kind)) {
+	if (has_atomics_on(self->gpu, variant->kind)) {
 		contend_with_every_operation(_metadata, &self->gpu, 1, args.words);
 		return;
 	}
@@ -212,13 +204,10 @@ FIXTURE_TEARDOWN(several_gpus)
 		hmmgpu_close(self->gpus[i]);
 }
 
-#define REQUIRE_ANONYMOUS_ATOMICS(gpu) \
-	REQUIRE(possible(gpu, &kind_malloc), "no host atomics, and the driver only mirrors")
-
 TEST_F(several_gpus, add)
 {
 	REQUIRE_TWO_GPUS();
-	REQUIRE_ANONYMOUS_ATOMICS(self->gpus[0]);
+	REQUIRE_ATOMICS_ON(self->gpus[0], &kind_malloc);
 	EXPECT_TRUE(cpu_reads_word(self->page, 64,
 				   contend_by_adding(self->gpus, self->count, self->page, 12)));
 }
@@ -226,7 +215,7 @@ TEST_F(several_gpus, add)
 TEST_F(several_gpus, every_operation)
 {
 	REQUIRE_TWO_GPUS();
-	REQUIRE_ANONYMOUS_ATOMICS(self->gpus[0]);
+	REQUIRE_ATOMICS_ON(self->gpus[0], &kind_malloc);
 	REQUIRE_LAUNCH(self->gpus[0]);
 	contend_with_every_operation(_metadata, self->gpus, self->count, (void *)self->page);
 }

@@ -271,6 +271,14 @@ struct region region_create(const struct kind *kind)
 	return region;
 }
 
+/* Without host atomics, a page must move or be taken from the CPU, and only anonymous ones can. */
+bool has_atomics_on(struct hmmgpu *gpu, const struct kind *kind)
+{
+	if (gpu_attribute(gpu, HMMGPU_ATTR_HOST_NATIVE_ATOMICS))
+		return true;
+	return gpu_migrates(gpu) && !kind->shared && kind->stay != HMMGPU_STAY_HUGETLB;
+}
+
 bool pages_settled(struct hmmgpu *gpu, const struct kind *kind, const void *addr, size_t size)
 {
 	if (kind->stay)

@@ -47,14 +47,12 @@ FOR_EACH_KIND(DECLARE_KIND, 0)
 #define REQUIRE_REGION(region) \
 	REQUIRE((region).addr, "this machine or user cannot have that kind of memory")
 
-/* Without atomics on system memory, a GPU has them only where it can take a page from the CPU. */
-#define REQUIRE_ATOMICS_ON(gpu, kind)							\
-	REQUIRE(gpu_attribute(gpu, HMMGPU_ATTR_HOST_NATIVE_ATOMICS) ||			\
-		(gpu_migrates(gpu) && !(kind)->shared && (kind)->stay != HMMGPU_STAY_HUGETLB), \
-		"the GPU has no atomics on that kind of memory")
+#define REQUIRE_ATOMICS_ON(gpu, kind) \
+	REQUIRE(has_atomics_on(gpu, kind), "the GPU has no atomics on that kind of memory")
 
 /* At most one of each kind in a process. It lasts until the process ends. */
 struct region region_create(const struct kind *kind);
+bool has_atomics_on(struct hmmgpu *gpu, const struct kind *kind);
 /* Whether written pages of @kind are where a GPU that wants them should have left them */
 bool pages_settled(struct hmmgpu *gpu, const struct kind *kind, const void *addr, size_t size);
 

@@ -10,6 +10,10 @@
 #include "lib/gpu.h"
 #include "lib/system.h"
 
+#define SWAP_TYPE_BITS		5
+/* Linux puts device memory at the top of the address space, far above a guest's RAM and swap. */
+#define FIRST_DEVICE_FRAME	((32ULL << 30) / PAGE)
+
 /* Linux does not install test_hmm's header, lib/test_hmm_uapi.h. */
 struct test_hmm_command {
 	uint64_t addr, copy, npages, pages_copied, faults;
@@ -81,7 +85,12 @@ size_t pages_away(const char *addr, size_t size)
 {
 	size_t count = 0;
 
-	for (size_t offset = 0; offset < size; offset += PAGE)
-		count += !!(pagemap_entry(addr + offset) & PAGEMAP_SWAPPED);
+	for (size_t offset = 0; offset < size; offset += PAGE) {
+		uint64_t entry = pagemap_entry(addr + offset);
+
+		/* Pages that reclaim or compaction has taken also show as swapped. */
+		count += (entry & PAGEMAP_SWAPPED) &&
+			 (entry & PAGEMAP_FRAME) >> SWAP_TYPE_BITS >= FIRST_DEVICE_FRAME;
+	}
 	return count;
 }

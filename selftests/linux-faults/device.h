@@ -36,7 +36,7 @@ bool device_take_whole(const struct device *device, void *addr);
 /* The driver will get no huge page of RAM for the next page that it gives back. */
 void device_deny_huge_page(const struct device *device);
 
-/* How many of the pages the CPU's page table has outside RAM */
+/* How many of the pages the CPU's page table has on a device */
 size_t pages_away(const char *addr, size_t size);
 
 #endif

@@ -197,6 +197,13 @@ long read_number(const char *path, const char *key)
 	return number;
 }
 
+bool kernel_has_warned(void)
+{
+	const long taint_warn = 1 << 9;
+
+	return read_number("/proc/sys/kernel/tainted", "") & taint_warn;
+}
+
 size_t smaps_bytes(const void *addr, const char *key)
 {
 	FILE *file = open_text("/proc/self/smaps");

@@ -11,6 +11,7 @@
 
 #define SIZE		(32 * PAGE)
 #define ROUNDS		24
+#define MAX_ROUNDS	(5 * ROUNDS)
 #define BUDGET		1000000
 
 FIXTURE(starve) {
@@ -73,6 +74,14 @@ static long failures(const char *times)
 	return BUDGET - read_number(times, "");
 }
 
+/* Some paths allocate so little that chance can spare them for the first ROUNDS. */
+static bool needs_round(int round)
+{
+	if (round < ROUNDS)
+		return true;
+	return round < MAX_ROUNDS && !(failures(FAIL_SLAB "times") && failures(FAIL_PAGES "times"));
+}
+
 static void check_both_kinds_failed(void)
 {
 	long slabs = failures(FAIL_SLAB "times"), pages = failures(FAIL_PAGES "times");
@@ -95,11 +104,11 @@ static void prepare_source(struct hmmgpu *gpu, struct hmmgpu *other, char *sourc
 TEST_F(starve, gpu_faults)
 {
 	struct hmmgpu *other = gpu_open(hmmgpu_device_count() - 1);
-	int starved = 0;
+	int round, starved = 0;
 
 	REQUIRE_INJECTION();
 	start_failing(self->gpu);
-	for (int round = 0; round < ROUNDS; round++) {
+	for (round = 0; needs_round(round); round++) {
 		char *source = map_pattern(SIZE, PATTERN(round + 1)), *copy = map_anon(SIZE);
 		bool copied;
 
@@ -115,7 +124,7 @@ TEST_F(starve, gpu_faults)
 		ASSERT_TRUE(cpu_reads(copy, SIZE, PATTERN(round + 1)));
 		ASSERT_TRUE(cpu_reads(source, SIZE, PATTERN(round + 1)));
 	}
-	note("%d of %d copies ran out of memory", starved, ROUNDS);
+	note("%d of %d copies ran out of memory", starved, round);
 	check_both_kinds_failed();
 }
 
@@ -125,7 +134,7 @@ TEST_F(starve, cpu_faults)
 
 	REQUIRE_INJECTION();
 	start_failing(self->gpu);
-	for (int round = 0; round < ROUNDS; round++) {
+	for (int round = 0; needs_round(round); round++) {
 		gpu_prefetch(self->gpu, buffer, SIZE, 0);
 		gpu_add(self->gpu, buffer, SIZE, 1);
 		ASSERT_TRUE(pages_moved(self->gpu, buffer, SIZE));

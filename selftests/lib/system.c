@@ -204,6 +204,11 @@ bool kernel_has_warned(void)
 	return read_number("/proc/sys/kernel/tainted", "") & taint_warn;
 }
 
+void expect_false_warning(void)
+{
+	CHECK(!system("hmmgpu-vmctl expect warning 'mm/huge_memory.c:.* remove_migration_pmd'"));
+}
+
 size_t smaps_bytes(const void *addr, const char *key)
 {
 	FILE *file = open_text("/proc/self/smaps");

@@ -68,6 +68,8 @@ int reopen_direct(int fd);
 /* The number that follows @key in a file such as /proc/meminfo; with "", the first one */
 long read_number(const char *path, const char *key);
 bool kernel_has_warned(void);
+/* The guest may now report "false-warning" of Documentation/linux-faults.rst without failing. */
+void expect_false_warning(void);
 /* A field of the mapping at @addr in /proc/self/smaps, such as "Swap:", in bytes */
 size_t smaps_bytes(const void *addr, const char *key);
 /* The page's frame number: 0 if it is not in RAM, or if the caller may not know */

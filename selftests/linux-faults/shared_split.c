@@ -11,8 +11,7 @@ TEST(the_child_keeps_its_data)
 	pid_t child;
 
 	REQUIRE_HUGE_DEVICE_PAGE(&device, addr);
-	/* See "false-warning" in Documentation/linux-faults.rst. */
-	CHECK(!system("hmmgpu-vmctl expect warning 'mm/huge_memory.c:.* remove_migration_pmd'"));
+	expect_false_warning();
 	child = child_start();
 	if (!child) {
 		step_wait(steps, 1);

@@ -230,8 +230,10 @@ static void by_close(struct hmmgpu **gpu, char *huge)
 
 static void by_faults_after_fork(struct hmmgpu **gpu, char *huge)
 {
-	pid_t child = child_start();
+	pid_t child;
 
+	expect_false_warning();
+	child = child_start();
 	if (!child)
 		_exit(!cpu_reads_plus(huge, BLOCK, PATTERN(1), 1));
 	CHECK(cpu_reads_plus(huge, BLOCK, PATTERN(1), 1));
